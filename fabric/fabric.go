@@ -7,19 +7,21 @@ package fabric
 
 // Fabric is a topology and the settings of its devices.
 type Fabric struct {
-	Topology  Topology `yaml:"topology" doc:"The hosts, switches and links." required:"true"`
-	Settings  `yaml:",inline"`
-	Overrides []Override `yaml:"overrides" doc:"Settings that differ on some devices. Later entries win."`
-	Model     Model      `yaml:"model" doc:"Details in which simulators differ. The defaults are those of real RoCEv2."`
+	Topology      Topology `yaml:"topology" doc:"The hosts, switches and links." required:"true"`
+	Settings      `yaml:",inline"`
+	Overrides     []Override    `yaml:"overrides" doc:"Settings that differ on some devices. Later entries win."`
+	CapacityAware CapacityAware `yaml:"capacity_aware" doc:"Pruning of uplinks by the capacity that is left beyond them."`
+	Model         Model         `yaml:"model" doc:"Details in which simulators differ. The defaults are those of real RoCEv2."`
 }
 
 // Settings are what can be configured on a device.
 type Settings struct {
-	QoS    QoS    `yaml:"qos" doc:"How switches and NICs classify and schedule packets."`
-	PFC    PFC    `yaml:"pfc" doc:"Priority flow control."`
-	Switch Switch `yaml:"switch" doc:"Forwarding, buffer and marking."`
-	NIC    NIC    `yaml:"nic" doc:"The hosts' adapters."`
-	TCP    TCP    `yaml:"tcp" doc:"The hosts' TCP stacks, for workloads with transport tcp."`
+	QoS     QoS     `yaml:"qos" doc:"How switches and NICs classify and schedule packets."`
+	PFC     PFC     `yaml:"pfc" doc:"Priority flow control."`
+	Switch  Switch  `yaml:"switch" doc:"Forwarding, buffer and marking."`
+	Routing Routing `yaml:"routing" doc:"Load balancing."`
+	NIC     NIC     `yaml:"nic" doc:"The hosts' adapters."`
+	TCP     TCP     `yaml:"tcp" doc:"The hosts' TCP stacks, for workloads with transport tcp."`
 }
 
 // Override changes settings on the devices that it names.

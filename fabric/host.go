@@ -16,6 +16,8 @@ type NIC struct {
 	Retries           *int         `yaml:"retries" doc:"Resends without progress before a flow fails. Default 7." range:"0..1000"`
 	Recovery          string       `yaml:"recovery" doc:"What is sent again after a loss: all from the lost packet, all of its message, or only what was lost. The requester's setting holds at both ends. Default go-back-n." enum:"go-back-n,go-back-0,irn"`
 	IRN               IRN          `yaml:"irn" doc:"For recovery irn."`
+	OutOfOrder        *bool        `yaml:"out_of_order" doc:"As a receiver of RC writes and sends, it keeps packets that come early and reports no loss. Default false."`
+	ReorderWindow     int          `yaml:"reorder_window" doc:"It still does for one that is this many packets early. Default 4096." range:"1..16384"`
 	MaxReads          int          `yaml:"max_reads" doc:"READs and atomics that a queue pair may have outstanding. Default 16." range:"1..255"`
 	RNRTimer          units.Time   `yaml:"rnr_timer" doc:"How long a receiver that is not ready asks the sender to wait, rounded up to a step of the specification. Default 640us." range:"10us..655.36ms"`
 	RNRRetries        *int         `yaml:"rnr_retries" doc:"Such refusals in a row that a sender bears. Default 7, which means any number." range:"0..7"`

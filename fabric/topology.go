@@ -4,18 +4,22 @@ import "github.com/sluice/sluice/units"
 
 // Topology is one builder or a graph. Builders call their hosts h0, h1 and so on, rack by rack.
 type Topology struct {
-	SingleSwitch *SingleSwitch `yaml:"single_switch" doc:"Hosts on the switch sw0." oneof:"shape"`
-	Dumbbell     *Dumbbell     `yaml:"dumbbell" doc:"The switches sw0 and sw1, joined by a trunk." oneof:"shape"`
-	LeafSpine    *LeafSpine    `yaml:"leaf_spine" doc:"Two tiers: every leaf (leaf0...) is linked to every spine (spine0...)." oneof:"shape"`
-	FatTree      *FatTree      `yaml:"fat_tree" doc:"The three-tier Clos of k-port switches, with k*k*k/4 hosts." oneof:"shape"`
-	Clos         *Clos         `yaml:"clos" doc:"Three tiers (leaf0..., agg0..., spine0...) with any oversubscription." oneof:"shape"`
-	Graph        *Graph        `yaml:"graph" doc:"Any graph, link by link." oneof:"shape"`
+	SingleSwitch  *SingleSwitch  `yaml:"single_switch" doc:"Hosts on the switch sw0." oneof:"shape"`
+	Dumbbell      *Dumbbell      `yaml:"dumbbell" doc:"The switches sw0 and sw1, joined by a trunk." oneof:"shape"`
+	LeafSpine     *LeafSpine     `yaml:"leaf_spine" doc:"Two tiers: every leaf (leaf0...) is linked to every spine (spine0...)." oneof:"shape"`
+	FatTree       *FatTree       `yaml:"fat_tree" doc:"The three-tier Clos of k-port switches, with k*k*k/4 hosts." oneof:"shape"`
+	Clos          *Clos          `yaml:"clos" doc:"Three tiers (leaf0..., agg0..., spine0...) with any oversubscription." oneof:"shape"`
+	Planar        *Planar        `yaml:"planar" doc:"Meta's three tiers (rack0..., fabric0..., spine0...): pods joined by separate planes." oneof:"shape"`
+	RailOptimised *RailOptimised `yaml:"rail_optimised" doc:"Two tiers (leaf0..., spine0...), with each NIC of a server on another leaf." oneof:"shape"`
+	Graph         *Graph         `yaml:"graph" doc:"Any graph, link by link." oneof:"shape"`
+
+	Servers Servers `yaml:"servers" doc:"How hosts, which are NICs, are grouped with GPUs. Only jobs need it."`
 
 	HostPrefix *string `yaml:"host_prefix" doc:"What a builder puts before each host's number. Default h."`
 
 	HostLinks   Cable `yaml:"host_links" doc:"Links that have a host at one end. Default 100Gbps and 1us."`
 	FabricLinks Cable `yaml:"fabric_links" doc:"Links between switches. Default: as host_links."`
-	SpineLinks  Cable `yaml:"spine_links" doc:"Links from agg to spine in three tiers. Default: as fabric_links."`
+	SpineLinks  Cable `yaml:"spine_links" doc:"Links up to the spines in three tiers. Default: as fabric_links."`
 }
 
 // Cable is the speed and delay of a link, the same in both directions.
@@ -59,6 +63,41 @@ type Clos struct {
 	HostsPerLeaf int `yaml:"hosts_per_leaf" doc:"Hosts in each rack." range:"1..1023" required:"true"`
 	Links        int `yaml:"links" doc:"Parallel links from a leaf to each agg. Default 1." range:"1..1023"`
 	SpineLinks   int `yaml:"spine_links" doc:"Parallel links from an agg to each of its spines. Default 1." range:"1..1023"`
+}
+
+// Planar is pods that each have one fabric switch in every plane. With N planes, fabric switch f and
+// spine s are in planes f mod N and s mod N.
+type Planar struct {
+	Pods           int `yaml:"pods" doc:"Number of pods." range:"1..1024" required:"true"`
+	RacksPerPod    int `yaml:"racks_per_pod" doc:"Rack switches in each pod." range:"1..1023" required:"true"`
+	Planes         int `yaml:"planes" doc:"Number of planes." range:"1..1023" required:"true"`
+	HostsPerRack   int `yaml:"hosts_per_rack" doc:"Hosts in each rack." range:"1..1023" required:"true"`
+	Links          int `yaml:"links" doc:"Parallel links from a rack to each plane. Default 1." range:"1..1023"`
+	SpinesPerPlane int `yaml:"spines_per_plane" doc:"Default: as many as give a fabric switch as many links up as down." range:"1..1023"`
+	SpineLinks     int `yaml:"spine_links" doc:"Parallel links from a fabric switch to each spine of its plane. Default 1." range:"1..1023"`
+}
+
+// RailOptimised is groups of servers that each have a leaf for every rail. Hosts are numbered server by server.
+type RailOptimised struct {
+	Groups          int `yaml:"groups" doc:"Number of groups. Default 1." range:"1..1024"`
+	ServersPerGroup int `yaml:"servers_per_group" doc:"Servers in each." range:"1..1023" required:"true"`
+	Rails           int `yaml:"rails" doc:"NICs of a server." range:"1..1024" required:"true"`
+	Spines          int `yaml:"spines" doc:"Spine switches, each linked to every leaf. Default none, which leaves rails and groups apart." range:"0..1023"`
+	Links           int `yaml:"links" doc:"Parallel links from a leaf to each spine. Default 1." range:"1..1023"`
+}
+
+// Servers makes one server of every so many hosts in a row. A GPU uses the NICs nearest to its position.
+type Servers struct {
+	GPUs   int    `yaml:"gpus" doc:"In each server; a multiple or a divisor of nics. Default: as nics." range:"1..1024"`
+	NICs   int    `yaml:"nics" doc:"Hosts in each server. Default: the rails, or else as gpus, or else 1." range:"1..1024"`
+	NVLink NVLink `yaml:"nvlink" doc:"What joins the GPUs of a server."`
+}
+
+// NVLink is a switch that never blocks, and carries whole messages.
+type NVLink struct {
+	Enabled *bool       `yaml:"enabled" doc:"False sends all through the fabric, and needs a NIC for each GPU. Default true."`
+	Rate    units.Rate  `yaml:"rate" doc:"Of payload, into and out of each GPU. Default 3600Gbps." range:"1Mbps..100Tbps"`
+	Delay   *units.Time `yaml:"delay" doc:"From GPU to GPU. Default 500ns." range:"0s..1s"`
 }
 
 // Graph is any topology. A host may have several links, but does not forward.

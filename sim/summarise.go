@@ -36,6 +36,7 @@ func (r *Result) summarise() {
 	r.summariseFlows()
 	r.summariseLatency()
 	r.summarisePorts()
+	r.summariseUplinks()
 	r.summariseBuffers()
 	r.Summary.Findings = r.findings()
 }
@@ -140,7 +141,7 @@ func (r *Result) summarisePorts() {
 				}
 			}
 		}
-		port.Utilisation = float64(g.Ports[id].Rate.TimeFor(n.Wire.SentOnWire(id))) / float64(r.span())
+		port.Utilisation = r.utilisation(id)
 		busiest.offer(port.Utilisation, func() BusyPort {
 			port.Port = g.PortName(id)
 			return port

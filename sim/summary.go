@@ -45,6 +45,10 @@ type Summary struct {
 
 	TimeSpent TimeShares `json:"time_spent"`
 	Latency   []Latency  `json:"latency"` // of each request_response workload
+	Jobs      []Job      `json:"jobs"`
+
+	// UnevenUplinks is the switches whose busiest uplink carried most beyond the mean, worst first.
+	UnevenUplinks []UplinkBalance `json:"uneven_uplinks"`
 
 	BySize         []SizeClass  `json:"slowdown_by_size"`
 	BusiestPorts   []BusyPort   `json:"busiest_ports"`

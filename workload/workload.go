@@ -16,13 +16,21 @@ type Item struct {
 	RequestResponse *RequestResponse `yaml:"request_response" doc:"Clients ask servers at random times. The summary has the latency." oneof:"kind"`
 	Broadcast       *Broadcast       `yaml:"broadcast" doc:"Datagrams that the sender's switch floods." oneof:"kind"`
 	Multicast       *Multicast       `yaml:"multicast" doc:"Datagrams that switches copy along a tree to a group of hosts." oneof:"kind"`
+	Job             *Job             `yaml:"job" doc:"Collectives and computation on GPUs. Each queue pair is a flow." oneof:"kind"`
 
 	Transport   string      `yaml:"transport" doc:"Reliable connection, unreliable connection, unreliable datagram, or TCP. Default rc." enum:"rc,uc,ud,tcp"`
 	Verb        string      `yaml:"verb" doc:"Data always goes from sender to receiver, so the receiver issues a read. Default write; send for ud and request_response." enum:"write,write-imm,send,send-imm,read,fetch-add,compare-swap"`
 	MessageSize units.Bytes `yaml:"message_size" doc:"In place of nic.message_size." range:"1B..2GiB"`
 	Rate        units.Rate  `yaml:"rate" doc:"The most that each flow sends, framing included. Default: no limit." range:"1Kbps..12.8Tbps"`
+	PIAS        []Level     `yaml:"pias" doc:"A flow begins with the first marking and moves down as it sends, ending with its own. These priorities are strict by default."`
 
 	Triggers []Trigger `yaml:"triggers" doc:"What the after, on_sent and on_received of listed flows refer to."`
+}
+
+// Level is a step of PIAS, which favours short flows without knowing their sizes.
+type Level struct {
+	UpTo units.Bytes `yaml:"up_to" doc:"It holds until the flow has sent this much, framing included." range:"1B..100TB" required:"true"`
+	DSCP int         `yaml:"dscp" doc:"The marking until then. Default 0." range:"0..63"`
 }
 
 // Hosts selects hosts. Each entry is a name (h3), a position from 0 (3), a range (h0-h15 or 0-15) or

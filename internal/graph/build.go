@@ -34,7 +34,13 @@ func Build(t *fabric.Topology) (*Graph, error) {
 		key, err = "fat_tree", b.fatTree(t.FatTree.K)
 	case t.Clos != nil:
 		t.Clos = new(*t.Clos)
-		key, err = "clos", b.clos(t.Clos)
+		key, err = "clos", b.clos(t.Clos, "leaf", "agg")
+	case t.Planar != nil:
+		t.Planar = new(*t.Planar)
+		key, err = "planar", b.planar(t.Planar)
+	case t.RailOptimised != nil:
+		t.RailOptimised = new(*t.RailOptimised)
+		key, err = "rail_optimised", b.rails(t.RailOptimised)
 	default:
 		key, err = "graph", b.listed(t.Graph)
 	}
@@ -45,7 +51,7 @@ func Build(t *fabric.Topology) (*Graph, error) {
 	if t.HostPrefix != nil && (len(g.byName) < len(g.Nodes) || strings.ContainsFunc(*t.HostPrefix, unicode.IsControl)) {
 		return nil, problem.Key("host_prefix", "%q does not give the hosts usable names of their own", *t.HostPrefix)
 	}
-	return g, nil
+	return g, problem.Under("servers", g.formServers(t))
 }
 
 func fillCables(t *fabric.Topology) error {
@@ -56,7 +62,7 @@ func fillCables(t *fabric.Topology) error {
 	}{
 		{"host_links", &t.HostLinks, true},
 		{"fabric_links", &t.FabricLinks, t.SingleSwitch == nil},
-		{"spine_links", &t.SpineLinks, t.FatTree != nil || t.Clos != nil},
+		{"spine_links", &t.SpineLinks, t.FatTree != nil || t.Clos != nil || t.Planar != nil},
 	}
 	below := fabric.Cable{Rate: 100 * units.Gbps, Delay: new(units.Microsecond)}
 	for _, tier := range tiers {

@@ -16,9 +16,10 @@ type PortID uint32
 
 // Graph is the cabling of a fabric. It does not change once built.
 type Graph struct {
-	Nodes []Node
-	Ports []Port
-	Hosts int
+	Nodes   []Node
+	Ports   []Port
+	Hosts   int
+	Servers Servers
 
 	byName   map[string]NodeID
 	numbered bool // every name is a number

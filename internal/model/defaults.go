@@ -77,7 +77,12 @@ func (m *Model) defaults() fabric.Fabric {
 					Threshold: size(0), HeadroomPool: size(0), LossyThreshold: size(0), EgressLimit: size(0),
 				},
 			},
+			Routing: fabric.Routing{
+				Balance: "ecmp", HashFields: fiveTuple, FlowletGap: 100 * units.Microsecond,
+				CONGA: fabric.CONGA{Bits: 3, Memory: 160 * units.Microsecond, Age: 10 * units.Millisecond},
+			},
 			NIC: fabric.NIC{
+				OutOfOrder: new(false), ReorderWindow: 4096,
 				MTU: 4096, MessageSize: units.GiB, DSCP: new(26), CNPDSCP: new(48), AckEvery: 1,
 				RetransmitTimeout: new(4 * units.Millisecond), TimeoutRTTs: new(3), Retries: new(7), Pacing: new(true),
 				Recovery: "go-back-n", IRN: fabric.IRN{TimeoutLow: 100 * units.Microsecond, TimeoutHigh: 320 * units.Microsecond},
@@ -91,6 +96,7 @@ func (m *Model) defaults() fabric.Fabric {
 				Algorithm: "reno", MSS: 1460, StackDelay: new(20 * units.Microsecond), InitialWindow: 10, MaxWindow: 4 * units.MiB, MinTimeout: 5 * units.Millisecond, Retries: 8,
 			},
 		},
+		CapacityAware: fabric.CapacityAware{Enabled: new(false), HopDelay: new(units.Millisecond), Step: 1},
 		Model: fabric.Model{
 			DataOverhead: size(62), FirstOverhead: size(16), PadPayload: new(true), AckSize: 66, CNPSize: 78,
 			PauseSize: size(64), Gap: size(20), TelemetrySize: size(42), TelemetryUnit: new(0),
@@ -100,6 +106,8 @@ func (m *Model) defaults() fabric.Fabric {
 		},
 	}
 }
+
+var fiveTuple = []string{"src-ip", "dst-ip", "src-port", "dst-port"}
 
 func size(bytes units.Bytes) *units.Bytes { return &bytes }
 

@@ -38,3 +38,6 @@ func (m *Model) LeadsUp(id graph.PortID) bool {
 	own, peer := m.tiers[port.Node], m.tiers[port.PeerNode]
 	return peer > own || peer == own && port.PeerNode > port.Node
 }
+
+// Tier is a node's distance in links from the nearest host.
+func (m *Model) Tier(node graph.NodeID) int { return m.tiers[node] }

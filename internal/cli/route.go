@@ -1,0 +1,5 @@
+package cli
+
+import "github.com/spf13/cobra"
+
+func routeCommand() *cobra.Command { return &cobra.Command{Use: "route", Hidden: true} }

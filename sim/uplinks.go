@@ -1,0 +1,67 @@
+package sim
+
+import (
+	"iter"
+
+	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/units"
+)
+
+// Uplinks yields every switch that has several, and sent something on them.
+func (r *Result) Uplinks() iter.Seq[UplinkBalance] {
+	return func(yield func(UplinkBalance) bool) {
+		m := r.network.Model
+		failed := map[graph.PortID]bool{}
+		for _, change := range m.Changes {
+			for _, id := range change.Ports {
+				if change.Down && change.At < r.end {
+					failed[id], failed[m.Graph.Ports[id].Peer] = true, true
+				}
+			}
+		}
+		for node := graph.NodeID(m.Graph.Hosts); int(node) < len(m.Graph.Nodes); node++ {
+			if b := r.uplinksOf(node, failed); len(b.Uplinks) > 1 && b.Imbalance > 0 && !yield(b) {
+				return
+			}
+		}
+	}
+}
+
+func (r *Result) uplinksOf(node graph.NodeID, failed map[graph.PortID]bool) UplinkBalance {
+	m, g := r.network.Model, r.network.Model.Graph
+	b := UplinkBalance{Device: g.Nodes[node].Name, Balance: m.Profile(node).Routing.Balance}
+	var busiest, carried float64
+	var capacity units.Rate
+	for id, port := range g.PortsOf(node) {
+		if m.Tier(port.PeerNode) <= m.Tier(node) {
+			continue
+		}
+		link := Uplink{g.PortName(id), g.Nodes[port.PeerNode].Name, r.utilisation(id), failed[id]}
+		if b.Uplinks = append(b.Uplinks, link); !link.Down {
+			busiest, carried, capacity = max(busiest, link.Utilisation), carried+link.Utilisation*float64(port.Rate), capacity+port.Rate
+		}
+	}
+	if carried > 0 {
+		b.Imbalance = busiest * float64(capacity) / carried
+	}
+	return b
+}
+
+// utilisation is the share of the run that a port spent sending.
+func (r *Result) utilisation(id graph.PortID) float64 {
+	return float64(r.network.Model.Graph.Ports[id].Rate.TimeFor(r.network.Wire.SentOnWire(id))) / float64(r.span())
+}
+
+func (r *Result) summariseUplinks() {
+	var uneven leaders[UplinkBalance]
+	for b := range r.Uplinks() {
+		var busiest float64
+		for _, link := range b.Uplinks {
+			if !link.Down {
+				busiest = max(busiest, link.Utilisation)
+			}
+		}
+		uneven.offer(busiest-busiest/b.Imbalance, func() UplinkBalance { return b })
+	}
+	r.Summary.UnevenUplinks = append([]UplinkBalance{}, uneven.entries...)
+}

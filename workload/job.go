@@ -1,0 +1,94 @@
+package workload
+
+import "github.com/sluice/sluice/units"
+
+// Job is a program that runs on some GPUs, one rank on each. Ranks wait for each other only by messages.
+type Job struct {
+	Name string `yaml:"name" doc:"What the results call it. Default: job0, job1 and so on."`
+
+	Steps    []Step `yaml:"steps" doc:"What every rank does in an iteration." oneof:"program"`
+	Schedule []Rank `yaml:"schedule" doc:"What each rank does, as a graph of operations." oneof:"program"`
+	GOALFile string `yaml:"goal_file" doc:"Such a schedule in a GOAL file, relative to the scenario." oneof:"program"`
+
+	Ranks         int    `yaml:"ranks" doc:"How many GPUs it takes. Default: those of its schedule, or all that are free." range:"1..262144"`
+	Hosts         Hosts  `yaml:"hosts" doc:"The NICs whose GPUs it may take, in order of rank. Jobs with such a list choose first. Default all."`
+	Placement     string `yaml:"placement" doc:"It takes servers in order, one from each rack in turn, or at random. Default packed." enum:"packed,scattered,random"`
+	GPUsPerServer int    `yaml:"gpus_per_server" doc:"The most that it takes in one server. Default all." range:"1..1024"`
+
+	Parallel   Parallel    `yaml:"parallel" doc:"How the ranks form groups."`
+	Iterations int         `yaml:"iterations" doc:"How often the steps run. Default 1." range:"1..1000000"`
+	Late       []LateRanks `yaml:"late" doc:"Ranks that keep the others waiting."`
+	Jitter     units.Ratio `yaml:"jitter" doc:"Each computation on each rank takes up to this share longer, at random. Default 0." range:"0..100"`
+
+	Channels    int         `yaml:"channels" doc:"Rings or pairs of trees that share a collective, each entering a server by another NIC. Default: one for each NIC that the group has in a server." range:"1..64"`
+	ChunkSize   units.Bytes `yaml:"chunk_size" doc:"The largest message; a rank passes data on a chunk at a time. Default 512KiB." range:"1B..1GiB"`
+	Window      int         `yaml:"window" doc:"Chunks that a connection may have unacknowledged. Default 8." range:"1..65536"`
+	StepDelay   units.Time  `yaml:"step_delay" doc:"What a rank takes over each chunk before it can use it. Default 0s." range:"0s..1s"`
+	QueuePairs  int         `yaml:"queue_pairs" doc:"For each connection between servers. Default 1." range:"1..128"`
+	Spread      string      `yaml:"spread" doc:"Chunks take a connection's queue pairs in turn, or each is split among them all. Default rotate." enum:"rotate,split"`
+	SourcePorts int         `yaml:"source_ports" doc:"UDP source ports that a connection's queue pairs have among them. Default: one each." range:"1..128"`
+	PXN         *bool       `yaml:"pxn" doc:"A message crosses NVLink first, to leave on its receiver's rail. Default true."`
+
+	Common `yaml:",inline"`
+}
+
+// Parallel divides the ranks. Neighbouring ranks form a tensor group, then come data and pipeline.
+// The data-parallel degree is what is left.
+type Parallel struct {
+	Tensor   int `yaml:"tensor" doc:"Ranks in a tensor group. Default 1." range:"1..262144"`
+	Pipeline int `yaml:"pipeline" doc:"Stages. Default 1." range:"1..262144"`
+	Expert   int `yaml:"expert" doc:"Ranks in an expert group, which is part of a data group. Default 1." range:"1..262144"`
+}
+
+// LateRanks are stragglers.
+type LateRanks struct {
+	Ranks    []int       `yaml:"ranks" doc:"Which, from 0." range:"0..262143" required:"true"`
+	Delay    units.Time  `yaml:"delay" doc:"They begin each iteration this much later. Default 0s." range:"0s..1h"`
+	Slowdown units.Ratio `yaml:"slowdown" doc:"They compute this many times as long. Default 1." range:"1..1000"`
+}
+
+// Step is work, or a pipeline of it.
+type Step struct {
+	Work     `yaml:",inline"`
+	Pipeline *Pipeline `yaml:"pipeline" doc:"Micro-batches passing through the stages, one forward and one backward in turn." excludes:"collective"`
+}
+
+// Work is a computation, a collective, or the one and then the other.
+type Work struct {
+	Compute    units.Time  `yaml:"compute" doc:"Time without communication, ahead of the collective." range:"0s..1h"`
+	Collective string      `yaml:"collective" doc:"In send-receive each rank sends to the next." enum:"all-reduce,all-gather,reduce-scatter,all-to-all,broadcast,send-receive"`
+	Size       units.Bytes `yaml:"size" doc:"As nccl-tests count it: a rank's larger buffer." range:"1B..100TB"`
+	UpTo       units.Bytes `yaml:"up_to" doc:"Run it again at factor times the size, as far as this." range:"1B..100TB"`
+	Factor     int         `yaml:"factor" doc:"Default 2." range:"2..1024"`
+	Algorithm  string      `yaml:"algorithm" doc:"Of an all-reduce; tree is the double binary tree. Default ring." enum:"ring,tree,halving-doubling"`
+	Group      string      `yaml:"group" doc:"Every group of this kind runs it. An expert-data group is the ranks of a data group that hold the same experts. Default all." enum:"all,tensor,data,pipeline,expert,expert-data"`
+	Root       int         `yaml:"root" doc:"The sender of a broadcast, by its position in the group. Default 0." range:"0..262143"`
+	Overlap    bool        `yaml:"overlap" doc:"The rank goes on meanwhile, and waits for it at the end of the iteration. Default false."`
+	Repeat     int         `yaml:"repeat" doc:"How often all this runs, at each size. Default 1." range:"1..1000000"`
+}
+
+// Pipeline is the 1F1B schedule. A stage receives from its neighbour, does its work, and sends on
+// without waiting.
+type Pipeline struct {
+	MicroBatches int         `yaml:"micro_batches" doc:"Default 1." range:"1..100000"`
+	Size         units.Bytes `yaml:"size" doc:"What a rank passes to the next stage, and back, for each." range:"1B..100TB" required:"true"`
+	Forward      []Work      `yaml:"forward" doc:"A stage's work on a micro-batch."`
+	Backward     []Work      `yaml:"backward" doc:"And on its way back."`
+}
+
+// Rank is one rank's part of a schedule.
+type Rank struct {
+	Operations []Operation `yaml:"operations" doc:"Each begins as soon as those that it names allow."`
+}
+
+// Operation is a node of a schedule. A send is a flow of its own, and ends with its last ACK.
+type Operation struct {
+	Kind  string      `yaml:"kind" doc:"What it does." enum:"send,receive,compute" required:"true"`
+	Peer  int         `yaml:"peer" doc:"The rank at the other end; for a receive, -1 is any. Default 0." range:"-1..262143"`
+	Size  units.Bytes `yaml:"size" doc:"Of a message. Default 0B." range:"0B..100TB"`
+	Tag   int64       `yaml:"tag" doc:"A receive takes only a message with its tag; -1 is any. Default 0." range:"-1..4294967295"`
+	Time  units.Time  `yaml:"time" doc:"Of a computation. Default 0s." range:"0s..24h"`
+	CPU   int         `yaml:"cpu" doc:"Computations on one CPU of a rank run one at a time. Default 0." range:"0..65535"`
+	After []int       `yaml:"after" doc:"Operations of this rank, by position from 0, that must have ended." range:"0..2147483647"`
+	With  []int       `yaml:"with" doc:"Those that must have begun." range:"0..2147483647"`
+}
