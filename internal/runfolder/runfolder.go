@@ -7,9 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 
-	"github.com/sluice/sluice/internal/format/flowcsv"
 	"github.com/sluice/sluice/internal/outfile"
 	"github.com/sluice/sluice/internal/problem"
 	"github.com/sluice/sluice/scenario"
@@ -23,11 +21,10 @@ const (
 )
 
 const (
-	flowListPrefix = "scenario-flows-"
-	summaryFile    = "summary.json"
-	flowsFile      = "flows.csv"
-	reportFile     = "report.html"
-	scenarioFile   = "scenario.yaml"
+	summaryFile  = "summary.json"
+	flowsFile    = "flows.csv"
+	reportFile   = "report.html"
+	scenarioFile = "scenario.yaml"
 )
 
 var tables = []struct {
@@ -83,7 +80,7 @@ func retireExtras(batch *outfile.Batch, dir string) {
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		name := entry.Name()
-		if isList, _ := filepath.Match(flowListPrefix+"*.csv", name); isList || earlier.Compat == scenario.CompatHPCC && (name == FCTFile || name == PFCFile) {
+		if isScenarioPart(name) || earlier.Compat == scenario.CompatHPCC && (name == FCTFile || name == PFCFile) {
 			batch.Retire(filepath.Join(dir, name))
 		}
 	}
@@ -112,23 +109,4 @@ func WriteSummary(w io.Writer, summary *sim.Summary) error {
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(summary)
-}
-
-// longestInline is the most flows that a list may have and stay in the scenario itself.
-const longestInline = 100
-
-func writeScenario(batch *outfile.Batch, dir string, result *sim.Result) error {
-	s := *result.Scenario
-	s.Workload = slices.Clone(s.Workload)
-	for i, item := range s.Workload {
-		if len(item.Flows) <= longestInline {
-			continue
-		}
-		name := flowListPrefix + strconv.Itoa(i) + ".csv"
-		s.Workload[i].Flows, s.Workload[i].FlowsFile = nil, name
-		if err := batch.Write(filepath.Join(dir, name), func(w io.Writer) error { return flowcsv.Write(w, item.Flows) }); err != nil {
-			return err
-		}
-	}
-	return batch.Write(filepath.Join(dir, scenarioFile), s.Write)
 }
