@@ -51,7 +51,7 @@ func simCommand() *cobra.Command {
 FILE is a YAML scenario, HPCC's config.txt, an htsim connection matrix (.cm) or a CSV of flows.
 Its format is told from its content. Ctrl-C ends the run and keeps the results so far.
 
-Exit status: 0 if every flow is done, 1 if one is not or a finding is an error, 2 for bad input.`,
+Exit status: 0 if every flow and job is done, 1 if one is not or a finding is an error, 2 for bad input.`,
 		Example: `  sluice sim incast.yaml
   sluice sim incast.yaml --set cc.algorithm=hpcc --set pfc.enabled=false --out run
   sluice sim config.txt --compat hpcc --out run
@@ -158,10 +158,16 @@ func (f *simFlags) run(cmd *cobra.Command, input load.Input) error {
 		return err
 	}
 	progress.finish(&result.Summary, f.out)
-	if result.Summary.Unfinished > 0 || slices.ContainsFunc(result.Summary.Findings, func(f sim.Finding) bool { return f.Severity == finding.Error }) {
+	if foundTrouble(&result.Summary) {
 		return errTrouble
 	}
 	return nil
+}
+
+func foundTrouble(summary *sim.Summary) bool {
+	return summary.Unfinished > 0 ||
+		slices.ContainsFunc(summary.Jobs, func(j sim.Job) bool { return j.Status != sim.Done }) ||
+		slices.ContainsFunc(summary.Findings, func(f sim.Finding) bool { return f.Severity == finding.Error })
 }
 
 // createPeerFiles begins fct.txt and pfc.txt, if the run stands in for HPCC's simulator.

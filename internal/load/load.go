@@ -38,9 +38,13 @@ type loader struct {
 	warn    func(*problem.Problem)
 }
 
+func newLoader(warn func(*problem.Problem)) *loader {
+	return &loader{Input: Input{Scenario: &scenario.Scenario{}}, origins: &problem.Origins{}, warn: warn}
+}
+
 // Load reads the files of a request.
 func Load(request Request) (Input, error) {
-	l := loader{Input: Input{Scenario: &scenario.Scenario{}}, origins: &problem.Origins{}, warn: request.Warn}
+	l := newLoader(request.Warn)
 	file, err := textfile.Read(request.Path)
 	if err == nil && request.Topology != "" {
 		err = l.readTopology(request.Topology)
@@ -54,6 +58,16 @@ func Load(request Request) (Input, error) {
 	}
 	l.Compat, l.Source = cmp.Or(request.Compat, l.Compat), l.origins
 	return l.Input, nil
+}
+
+// Fabric reads any file that Request.Topology may name. A scenario keeps its workload.
+func Fabric(path string, warn func(*problem.Problem)) (*scenario.Scenario, error) {
+	l := newLoader(warn)
+	if err := l.readFabric(path); err != nil {
+		return nil, err
+	}
+	l.Source = l.origins
+	return l.Scenario, nil
 }
 
 func (l *loader) hpcc() hpcc.Import {
@@ -80,6 +94,13 @@ func isYAML(file textfile.File) bool {
 
 // readTopology takes all but the workload from a scenario, since settings belong with a fabric.
 func (l *loader) readTopology(path string) error {
+	err := l.readFabric(path)
+	l.Workload, l.origins.Warnings = nil, nil
+	l.origins.Forget("workload")
+	return err
+}
+
+func (l *loader) readFabric(path string) error {
 	file, err := textfile.Read(path)
 	switch {
 	case err != nil:
@@ -99,9 +120,7 @@ func (l *loader) readTopology(path string) error {
 	if s.Topology == (fabric.Topology{}) {
 		return file.Errorf(0, "topology is missing")
 	}
-	s.Workload, l.Scenario, l.origins = nil, s, s.Source.(*problem.Origins)
-	l.origins.Forget("workload")
-	l.origins.Warnings = nil
+	l.Scenario, l.origins = s, s.Source.(*problem.Origins)
 	return nil
 }
 
