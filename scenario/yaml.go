@@ -8,12 +8,13 @@ import (
 	"github.com/sluice/sluice/internal/document"
 	"github.com/sluice/sluice/internal/format/cdf"
 	"github.com/sluice/sluice/internal/format/flowcsv"
+	"github.com/sluice/sluice/internal/format/goal"
 	"github.com/sluice/sluice/internal/problem"
 	"github.com/sluice/sluice/internal/textfile"
 	"github.com/sluice/sluice/workload"
 )
 
-// Load reads a YAML scenario, and the flow lists and size distributions that it names.
+// Load reads a YAML scenario, and the flow lists, schedules and size distributions that it names.
 func Load(path string) (*Scenario, error) {
 	file, err := textfile.Read(path)
 	if err != nil {
@@ -89,6 +90,9 @@ func (s *Scenario) readFiles(dir string, origins *problem.Origins) (err error) {
 			}
 			p.SizesFile = ""
 		}
+		if err := readSchedule(dir, item.Job, key+".job", origins); err != nil {
+			return err
+		}
 	}
 	return nil
 }
@@ -96,15 +100,37 @@ func (s *Scenario) readFiles(dir string, origins *problem.Origins) (err error) {
 func readList[T workload.Flow | workload.Quantile](
 	dir, name, nameKey, listKey string, origins *problem.Origins, parse func(textfile.File) ([]T, []int32, error),
 ) ([]T, error) {
+	file, err := readNamed(dir, name, nameKey, origins)
+	if err != nil {
+		return nil, err
+	}
+	list, lines, err := parse(file)
+	origins.Forget(listKey)
+	origins.SetList(listKey, file.Name, lines)
+	return list, err
+}
+
+func readSchedule(dir string, job *workload.Job, key string, origins *problem.Origins) error {
+	if job == nil || job.GOALFile == "" || job.Schedule != nil || job.Steps != nil {
+		return nil
+	}
+	file, err := readNamed(dir, job.GOALFile, key+".goal_file", origins)
+	if err != nil {
+		return err
+	}
+	job.GOALFile = ""
+	job.Schedule, err = goal.Read(file, key+".schedule", origins)
+	return err
+}
+
+// readNamed reads the file that the value of a key names.
+func readNamed(dir, name, key string, origins *problem.Origins) (textfile.File, error) {
 	if !filepath.IsAbs(name) {
 		name = filepath.Join(dir, name)
 	}
 	file, err := textfile.Read(name)
 	if err != nil {
-		return nil, problem.Locate(problem.Key(nameKey, "%v", err), origins)
+		err = problem.Locate(problem.Key(key, "%v", err), origins)
 	}
-	list, lines, err := parse(file)
-	origins.Forget(listKey)
-	origins.SetList(listKey, name, lines)
-	return list, err
+	return file, err
 }

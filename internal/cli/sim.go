@@ -17,6 +17,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sluice/sluice/internal/document"
 	"github.com/sluice/sluice/internal/finding"
 	"github.com/sluice/sluice/internal/format/hpcc"
 	"github.com/sluice/sluice/internal/load"
@@ -108,6 +109,11 @@ func (f *simFlags) load(cmd *cobra.Command, path string) (load.Input, error) {
 			if err := input.Set(key, value); err != nil {
 				return input, err
 			}
+		}
+	}
+	for _, assumed := range input.Assumptions {
+		if !slices.ContainsFunc(f.sets, func(set string) bool { return strings.HasPrefix(document.CleanKey(set), assumed.Key) }) {
+			warn(cmd, assumed.Warning.Error())
 		}
 	}
 	if cmd.Flags().Changed("seed") {

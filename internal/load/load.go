@@ -9,6 +9,7 @@ import (
 	"github.com/sluice/sluice/fabric"
 	"github.com/sluice/sluice/internal/document"
 	"github.com/sluice/sluice/internal/format/flowcsv"
+	"github.com/sluice/sluice/internal/format/goal"
 	"github.com/sluice/sluice/internal/format/hpcc"
 	"github.com/sluice/sluice/internal/format/htsim"
 	"github.com/sluice/sluice/internal/problem"
@@ -30,6 +31,15 @@ type Input struct {
 	*scenario.Scenario
 	// HPCC is set if Path was that simulator's config.
 	HPCC *hpcc.Outputs
+	// Assumptions are choices that the files left open, each worth a warning unless the user
+	// then sets its key.
+	Assumptions []Assumption
+}
+
+// Assumption is one of them.
+type Assumption struct {
+	Key     string
+	Warning *problem.Problem
 }
 
 type loader struct {
@@ -68,6 +78,10 @@ func Fabric(path string, warn func(*problem.Problem)) (*scenario.Scenario, error
 	}
 	l.Source = l.origins
 	return l.Scenario, nil
+}
+
+func (l *loader) assume(key string, warning *problem.Problem) {
+	l.Assumptions = append(l.Assumptions, Assumption{key, warning})
 }
 
 func (l *loader) hpcc() hpcc.Import {
@@ -126,6 +140,8 @@ func (l *loader) readFabric(path string) error {
 
 func (l *loader) readMain(file textfile.File) error {
 	switch {
+	case goal.Detect(file):
+		return l.readSchedule(file)
 	case isScenario(file):
 	case htsim.DetectMatrix(file):
 		return l.htsim().ReadMatrix(file)

@@ -1,0 +1,120 @@
+package goal
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/sluice/sluice/internal/problem"
+	"github.com/sluice/sluice/internal/textfile"
+)
+
+// scanner goes by characters, since GOAL needs no space between a number and a keyword. It keeps the
+// first fault, and then stands at the end of the text.
+type scanner struct {
+	file textfile.File
+	rest string
+	line int
+	err  error
+}
+
+func newScanner(file textfile.File) scanner { return scanner{file: file, rest: file.Text, line: 1} }
+
+func (s *scanner) failAt(line int, format string, args ...any) {
+	if s.err == nil {
+		s.err, s.rest = s.file.Errorf(line, format, args...), ""
+	}
+}
+
+func (s *scanner) expected(what string) {
+	s.skipSpace()
+	found := "the end of the file"
+	if text, _, more := strings.Cut(s.rest, "\n"); text != "" {
+		found = strconv.Quote(problem.Clip(strings.TrimSpace(text)))
+	} else if more {
+		found = "the end of the line"
+	}
+	s.failAt(s.line, "expected %s, found %s", what, found)
+}
+
+// skipSpace passes blanks and comments, up to the end of the line.
+func (s *scanner) skipSpace() {
+	for s.rest != "" {
+		switch c := s.rest[0]; {
+		case c == ' ' || c == '\t':
+			s.rest = s.rest[1:]
+		case c > '/':
+			return
+		case c == '#' || strings.HasPrefix(s.rest, "//"):
+			comment, _, _ := strings.Cut(s.rest, "\n")
+			s.rest = s.rest[len(comment):]
+		case strings.HasPrefix(s.rest, "/*"):
+			comment, rest, closed := strings.Cut(s.rest[2:], "*/")
+			if !closed {
+				s.failAt(s.line, "this comment is never closed")
+			}
+			s.rest, s.line = rest, s.line+strings.Count(comment, "\n")
+		default:
+			return
+		}
+	}
+}
+
+// skipLines moves to the next statement, and reports whether there is one.
+func (s *scanner) skipLines() bool {
+	for s.take("\n") {
+		s.line++
+	}
+	return s.rest != ""
+}
+
+func (s *scanner) take(token string) (found bool) {
+	s.skipSpace()
+	s.rest, found = strings.CutPrefix(s.rest, token)
+	return found
+}
+
+func (s *scanner) need(token string) {
+	if !s.take(token) {
+		s.expected(strconv.Quote(token))
+	}
+}
+
+func (s *scanner) atEndOfStatement() bool {
+	s.skipSpace()
+	return s.rest == "" || s.rest[0] == '\n' || s.rest[0] == '}'
+}
+
+func isDigit(c byte) bool  { return '0' <= c && c <= '9' }
+func isLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' || c == '_' }
+
+// word is empty if none comes next.
+func (s *scanner) word() string {
+	s.skipSpace()
+	n := 0
+	for n < len(s.rest) && (isLetter(s.rest[n]) || n > 0 && isDigit(s.rest[n])) {
+		n++
+	}
+	word := s.rest[:n]
+	s.rest = s.rest[n:]
+	return word
+}
+
+// number reads one from 0 to most.
+func (s *scanner) number(what string, most int64) int64 {
+	s.skipSpace()
+	n := 0
+	for n < len(s.rest) && isDigit(s.rest[n]) {
+		n++
+	}
+	if n == 0 {
+		s.expected(what)
+		return 0
+	}
+	value, err := strconv.ParseInt(s.rest[:n], 10, 64)
+	if err != nil || value > most {
+		s.failAt(s.line, "expected %s from 0 to %d, found %s", what, most, problem.Clip(s.rest[:n]))
+		return 0
+	}
+	s.rest = s.rest[n:]
+	return value
+}
