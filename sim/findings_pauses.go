@@ -67,8 +67,8 @@ const (
 func (r *Result) victimsOf(jam *network.Jam) (victims []traffic.FlowID, lost units.Time) {
 	for _, id := range worstFirst(jam.Victims) {
 		outcome := r.outcome(id)
-		took := r.endOf(&outcome) - outcome.Start
-		if outcome.State == nic.Done && float64(took) < victimSlowdown*float64(r.network.Model.Ideal(id, outcome.Acked)) {
+		took, ideal := r.effort(id, &outcome)
+		if outcome.State == nic.Done && float64(took) < victimSlowdown*float64(ideal) {
 			continue
 		}
 		if _, isCause := jam.Causes[id]; !isCause && jam.Victims[id] >= took/victimShare {

@@ -20,6 +20,14 @@ func newMeter(n *network.Network, report func(Progress)) *meter {
 			m.until = max(m.until, flow.Start+flow.Duration)
 		}
 	}
+	for _, j := range n.Model.Traffic.Jobs {
+		for i := range j.Connections {
+			c := &j.Connections[i]
+			if m.bytes += float64(c.Bytes); c.CrossesFabric() && c.Via != j.GPUs[c.From] { // it crosses NVLink too
+				m.bytes += float64(c.Bytes)
+			}
+		}
+	}
 	return m
 }
 
@@ -28,11 +36,11 @@ func (m *meter) Progress() {
 	if m.report == nil {
 		return
 	}
-	n, totals := m.network, m.network.Totals().Hosts
+	n, totals := m.network, m.network.Totals()
 	byTime := func(end units.Time) float64 { return float64(n.Now-n.Begin) / float64(max(1, end-n.Begin)) }
 	fraction := 1.0
 	if m.bytes > 0 {
-		fraction = float64(totals.Acked) / m.bytes
+		fraction = float64(totals.Hosts.Acked+totals.Jobs.NVLinkBytes) / m.bytes
 	}
 	if m.until > 0 {
 		fraction = min(fraction, byTime(m.until))
@@ -40,5 +48,5 @@ func (m *meter) Progress() {
 	if stop := n.Model.Scenario.Stop; stop > 0 {
 		fraction = max(fraction, byTime(stop))
 	}
-	m.report(Progress{Simulated: max(0, n.Now-n.Begin), Fraction: max(0, min(fraction, 1)), FlowsEnded: totals.Ended, Flows: len(n.Model.Traffic.Flows)})
+	m.report(Progress{Simulated: max(0, n.Now-n.Begin), Fraction: max(0, min(fraction, 1)), FlowsEnded: totals.Hosts.Ended, Flows: len(n.Model.Traffic.Flows)})
 }

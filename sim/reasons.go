@@ -9,18 +9,23 @@ import (
 	"github.com/sluice/sluice/workload"
 )
 
-// reason says in plain words why a flow is not done.
-func (r *Result) reason(id traffic.FlowID) string {
-	m, outcome := r.network.Model, r.outcome(id)
-	cutShort := fmt.Sprintf("the run stopped at %v", r.network.Now)
+func (r *Result) cutShort() string {
 	switch r.ending {
 	case network.Interrupted:
-		cutShort = fmt.Sprintf("the run was interrupted at %v", r.network.Now)
+		return fmt.Sprintf("the run was interrupted at %v", r.network.Now)
 	case network.Deadlocked:
-		cutShort = fmt.Sprintf("the run ended in a deadlock at %v", moment(r.network.Now))
+		return fmt.Sprintf("the run ended in a deadlock at %v", moment(r.network.Now))
 	default:
+		return fmt.Sprintf("the run stopped at %v", r.network.Now)
 	}
+}
+
+// reason says in plain words why a flow is not done.
+func (r *Result) reason(id traffic.FlowID) string {
+	m, outcome, cutShort := r.network.Model, r.outcome(id), r.cutShort()
 	switch after := m.Traffic.Dependencies(id).After; {
+	case outcome.State <= nic.Running && m.Traffic.Style(id).OfJob && r.network.Jobs.Use(id, 0).IsIdle:
+		return "it waits for the next message of its job"
 	case outcome.State == nic.Failed:
 		return fmt.Sprintf("its retries ran out at %v: %s", moment(outcome.End), r.obstacle(id, outcome, "no packet was lost, but none was acknowledged in time"))
 	case outcome.State == nic.Refused:

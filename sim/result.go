@@ -34,6 +34,9 @@ func newResult(n *network.Network, ending network.Ending, samples *sampler) *Res
 		for id := range n.Model.Traffic.Flows {
 			r.end = max(r.end, r.outcome(traffic.FlowID(id)).End)
 		}
+		for iteration := range r.Iterations() {
+			r.end = max(r.end, iteration.End)
+		}
 	}
 	samples.finish(r.end)
 	r.summarise()
@@ -67,11 +70,11 @@ type Flow struct {
 	ID               int64
 	Src, Dst         string
 	SrcPort, DstPort uint16
-	Size             units.Bytes // of a long-running flow, what was acknowledged
+	Size             units.Bytes // of a long-running flow, what was acknowledged; of a job's, what was posted
 	Acked            units.Bytes
 	Start            units.Time // as planned, if it never started
 	Status           Status
-	Ideal            units.Time // its completion time in an empty fabric
+	Ideal            units.Time // its completion time in an empty fabric; a job's flow keeps the time between its messages
 	Time             TimeSpent
 
 	// Only if it is done.
@@ -89,7 +92,7 @@ type TimeSpent struct {
 	RateLimited    units.Time // held back by pacing or by a window
 	Paused         units.Time // with a packet to send
 	Retransmitting units.Time // sending again, and waiting to learn that it must
-	Waiting        units.Time // for its turn at the port, and for packets in the fabric
+	Waiting        units.Time // for its turn at the port, for packets in the fabric, and for a job's next message
 }
 
 func timeSpent(spent nic.TimeUse, left units.Time) TimeSpent {
@@ -125,7 +128,11 @@ func (r *Result) flow(id traffic.FlowID) Flow {
 		ID: m.Traffic.ID(id), Src: m.Graph.Nodes[spec.Src].Name, Dst: m.Graph.Nodes[spec.Dst].Name, SrcPort: spec.SrcPort, DstPort: spec.DstPort,
 		Size: max(spec.Size, outcome.Acked, outcome.Posted), Acked: outcome.Acked, Start: max(spec.Start, outcome.Start), Status: Unfinished,
 	}
-	f.Ideal, f.Time = m.Ideal(id, f.Size), timeSpent(outcome.Spent, r.endOf(&outcome)-outcome.Start)
+	whole := r.endOf(&outcome) - outcome.Start
+	took, ideal := r.effort(id, &outcome)
+	if f.Ideal, f.Time = whole-took+ideal, timeSpent(outcome.Spent, whole); m.Traffic.Style(id).OfJob {
+		f.Size = r.network.Jobs.Use(id, 0).Posted
+	}
 	if audience := m.Traffic.Style(id).Audience; audience != traffic.Unicast {
 		f.Dst = audience.String()
 	}

@@ -35,6 +35,7 @@ func (r *Result) summarise() {
 	}
 	r.summariseFlows()
 	r.summariseLatency()
+	r.summariseJobs()
 	r.summarisePorts()
 	r.summariseUplinks()
 	r.summariseBuffers()

@@ -20,7 +20,7 @@ type Job struct {
 	// ComputeShare is the part of that time which a rank spent computing, on average.
 	ComputeShare float64 `json:"compute_share"`
 
-	// Payload that arrived. What crosses NVLink on its way to a NIC is in both.
+	// Payload that was delivered. What crosses NVLink on its way to a NIC is in both.
 	FabricBytes int64 `json:"fabric_bytes"`
 	NVLinkBytes int64 `json:"nvlink_bytes"`
 

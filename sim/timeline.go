@@ -26,6 +26,9 @@ func planOf(n *network.Network) timeline.Plan {
 	for _, flow := range m.Traffic.Flows {
 		spells = append(spells, timeline.Spell{Start: flow.Start, End: flow.Start + flow.Duration + min(m.Graph.FastestPort(flow.Src).TimeFor(flow.Size), units.Second)})
 	}
+	for _, j := range m.Traffic.Jobs {
+		spells = append(spells, timeline.Spell{Start: j.Start, End: j.Start + j.LeastTime(m.Graph)})
+	}
 	for _, change := range m.Changes {
 		spells = append(spells, timeline.Spell{Start: change.At, End: change.At})
 	}

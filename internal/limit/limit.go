@@ -6,15 +6,18 @@ import "github.com/sluice/sluice/units"
 
 // The limits.
 const (
-	Hosts        = 1 << 18
-	Switches     = 1 << 18
-	Links        = 1 << 22
-	Ports        = 1024    // on one device
-	RouteEntries = 1 << 29 // switches times racks
-	Flows        = 100_000_000
-	FileSize     = 2 * units.GiB // once unzipped
-	YAMLSize     = 64 * units.MiB
-	YAMLDepth    = 32
-	YAMLAliased  = 1_000_000 // values reached through aliases
-	SimulatedFor = 24 * 3600 * units.Second
+	Hosts          = 1 << 18
+	Switches       = 1 << 18
+	Links          = 1 << 22
+	Ports          = 1024    // on one device
+	RouteEntries   = 1 << 29 // switches times racks
+	Flows          = 100_000_000
+	Connections    = 20_000_000    // of a job's collectives
+	JobSteps       = 10_000_000    // in an iteration, over all stages
+	CollectiveRuns = 50_000_000    // in a job, over all groups and iterations
+	FileSize       = 2 * units.GiB // once unzipped
+	YAMLSize       = 64 * units.MiB
+	YAMLDepth      = 32
+	YAMLAliased    = 1_000_000 // values reached through aliases
+	SimulatedFor   = 24 * 3600 * units.Second
 )

@@ -137,6 +137,9 @@ func (m *Model) findPriorities() {
 			}
 		}
 	}
+	if m.Priorities == nil { // no packet at all, but a port needs a lane
+		m.Priorities = []int{m.Profiles[0].Priority(m.Profiles[0].mark(*m.Scenario.NIC.DSCP, m.Scenario.NIC.PCP))}
+	}
 	slices.Sort(m.Priorities)
 	m.Priorities = slices.Compact(m.Priorities)
 }

@@ -33,7 +33,7 @@ func (m *Model) MessageSize(id traffic.FlowID) units.Bytes {
 	flow, style := &m.Traffic.Flows[id], m.Traffic.Style(id)
 	mtu, size := m.Profile(flow.Src).NIC.MTU, cmp.Or(style.MessageSize, m.Profile(m.Traffic.Requester(id)).NIC.MessageSize)
 	switch {
-	case style.TCP:
+	case style.TCP || style.OfJob:
 		return 1 << 62
 	case style.Verb > transport.Read:
 		return transport.AtomicSize

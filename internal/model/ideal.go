@@ -1,6 +1,7 @@
 package model
 
 import (
+	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/route"
 	"github.com/sluice/sluice/internal/traffic"
 	"github.com/sluice/sluice/internal/transport"
@@ -16,21 +17,17 @@ func (p *Profile) CutsThrough() bool { return p.Switch.Forwarding == "cut-throug
 // Ideal is the time that a flow of some size would take in an empty fabric.
 func (m *Model) Ideal(id traffic.FlowID, size units.Bytes) units.Time {
 	flow, style, path := &m.Traffic.Flows[id], m.Traffic.Style(id), &m.paths[m.pathOf[id]]
-	data, reply := &m.Profile(flow.Src).Framing, &m.Profile(flow.Dst).Framing
-	cut := cutter{data, style, data.MTU, m.MessageSize(id)}
-	if style.TCP {
-		cut.payload = m.Profile(flow.Src).TCP.MSS
-	}
+	data, reply, packets := &m.Profile(flow.Src).Framing, &m.Profile(flow.Dst).Framing, m.trainOf(id, size)
 	if style.Audience != traffic.Unicast {
-		return leastTime(m.Graph.Ports[m.Graph.Nodes[flow.Src].FirstPort].Rate, cut.train(max(1, size)).total)
+		return leastTime(m.Graph.Ports[m.Graph.Nodes[flow.Src].FirstPort].Rate, packets.total)
 	}
 	if m.Scenario.Model.Ideal == "hpcc" {
 		const header = 48 // whatever the congestion control adds
-		packets := (size + data.MTU - 1) / data.MTU
-		return path.BaseRTT + min(path.Capacity.TimeFor(size+header*packets), units.Never/8).Truncate(units.Nanosecond)
+		count := (size + data.MTU - 1) / data.MTU
+		return path.BaseRTT + min(path.Capacity.TimeFor(size+header*count), units.Never/8).Truncate(units.Nanosecond)
 	}
 	t := transit{&path.Bound, m.cutsThrough}
-	oneWay, back := t.whole(cut.train(max(1, size))), reply.Ack
+	oneWay, back := t.whole(packets), reply.Ack
 	switch {
 	case style.Service != transport.RC:
 		return oneWay
@@ -42,6 +39,35 @@ func (m *Model) Ideal(id traffic.FlowID, size units.Bytes) units.Time {
 		back = reply.Data(0, transport.AtomicAcknowledge)
 	}
 	return oneWay + t.alone(back+reply.Gap)
+}
+
+func (m *Model) trainOf(id traffic.FlowID, size units.Bytes) train {
+	style, sender := m.Traffic.Style(id), m.Profile(m.Traffic.Flows[id].Src)
+	cut := cutter{&sender.Framing, style, sender.Framing.MTU, m.MessageSize(id)}
+	if style.TCP {
+		cut.payload = sender.TCP.MSS
+	}
+	if !style.OfJob { // whose messages may be empty
+		size = max(1, size)
+	}
+	return cut.train(size)
+}
+
+// LeastSending is the least time for which a message keeps its sender's link busy.
+func (m *Model) LeastSending(id traffic.FlowID, size units.Bytes) units.Time {
+	return leastTime(m.Graph.FastestPort(m.Traffic.Flows[id].Src), m.trainOf(id, size).total)
+}
+
+// NoticeDelay is how long a frame like an ACK takes from one host to another in an empty fabric. It is
+// longer than the lookahead of any link on the way.
+func (m *Model) NoticeDelay(from, to graph.NodeID) units.Time {
+	delay, framing := units.Nanosecond, &m.Profile(from).Framing
+	m.Routes.Walk(from, to, func(port *graph.Port) {
+		if delay += port.Delay + port.Rate.TimeFor(framing.Ack+framing.Gap); !m.Graph.IsHost(port.PeerNode) {
+			delay += *m.Profile(port.PeerNode).Switch.Latency
+		}
+	})
+	return delay
 }
 
 // transit gives lower bounds on one-way times, for sizes as they are on the wire. The first and

@@ -38,7 +38,12 @@ func (m *Model) warnOfOddities(given *scenario.Scenario) {
 	if w := given.PFC.Watchdog; !watched && w.Detection == nil && w != (fabric.Watchdog{}) {
 		m.warn("pfc.watchdog", "has no effect without a detection time")
 	}
-	if len(m.Traffic.Flows) == 0 {
+	for _, j := range m.Traffic.Jobs {
+		if j.Lonely != "" {
+			m.warn("workload."+strconv.Itoa(j.Item)+".job."+j.Lonely, "does nothing, since each of its groups has one rank; see ranks and parallel")
+		}
+	}
+	if len(m.Traffic.Flows)+len(m.Traffic.Jobs) == 0 {
 		m.warn("workload", "makes no flow at all")
 	}
 	for _, warning := range m.Warnings {

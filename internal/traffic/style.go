@@ -2,6 +2,7 @@ package traffic
 
 import (
 	"math"
+	"strconv"
 
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/problem"
@@ -16,10 +17,12 @@ type Style struct {
 	Verb        transport.Verb
 	TCP         bool
 	Audience    Audience
-	Members     []graph.NodeID // of a multicast group
-	MessageSize units.Bytes    // zero leaves it to the NIC
-	Rate        units.Rate     // zero for no limit
-	Converses   bool           // the flows are requests and responses
+	Members     []graph.NodeID   // of a multicast group
+	MessageSize units.Bytes      // zero leaves it to the NIC
+	Rate        units.Rate       // zero for no limit
+	Converses   bool             // the flows are requests and responses
+	OfJob       bool             // they are the queue pairs of a job
+	Levels      []workload.Level // of PIAS
 }
 
 // Audience is whom a flow's packets go to.
@@ -45,7 +48,7 @@ var (
 // StyleOf fills in an item's defaults, but leaves out the members of a group.
 func StyleOf(item *workload.Item) (Style, error) {
 	s := Style{Service: services[item.Transport], Verb: verbs[item.Verb], TCP: item.Transport == "tcp", MessageSize: item.MessageSize, Rate: item.Rate}
-	s.Converses = item.RequestResponse != nil
+	s.Converses, s.OfJob, s.Levels = item.RequestResponse != nil, item.Job != nil, item.PIAS
 	if item.Broadcast != nil {
 		s.Audience, s.Service = Broadcast, transport.UD
 	} else if item.Multicast != nil {
@@ -65,10 +68,26 @@ func StyleOf(item *workload.Item) (Style, error) {
 		return Style{}, problem.Key("message_size", "an atomic is always %v", transport.AtomicSize)
 	case s.Converses && s.Verb.Fetches() && item.RequestResponse.ServiceTime > 0:
 		return Style{}, problem.Key("request_response.service_time", "a %s needs nothing of the server's application, so it has no service time", item.Verb)
+	case s.OfJob && (s.TCP || s.Service != transport.RC || s.Verb.Fetches()):
+		return Style{}, problem.Key("job", "runs only on transport rc, with writes or sends")
+	case s.OfJob && s.MessageSize != 0:
+		return Style{}, problem.Key("message_size", "a job has chunk_size instead")
 	case !s.Service.Allows(s.Verb):
 		return Style{}, problem.Key("verb", "this transport has no %s: ud has only sends, and uc sends and writes", item.Verb)
 	}
-	return s, nil
+	return s, s.checkLevels()
+}
+
+func (s *Style) checkLevels() error {
+	if len(s.Levels) > 0 && (s.Audience != Unicast || s.Verb.Fetches()) {
+		return problem.Key("pias", "is for data that is pushed to one receiver")
+	}
+	for i := 1; i < len(s.Levels); i++ {
+		if s.Levels[i].UpTo <= s.Levels[i-1].UpTo {
+			return problem.Key("pias."+strconv.Itoa(i)+".up_to", "must be more than that of the level before")
+		}
+	}
+	return nil
 }
 
 // Style returns that of a flow.
@@ -88,7 +107,7 @@ func (gen *generator) adopt(item *workload.Item) error {
 	switch {
 	case err != nil:
 		return err
-	case style.Audience == Unicast && item.Transport == "" && style.Verb == transport.Write && style.MessageSize == 0 && style.Rate == 0:
+	case style.Audience == Unicast && item.Transport == "" && style.Verb == transport.Write && style.MessageSize == 0 && style.Rate == 0 && !style.OfJob && len(style.Levels) == 0:
 		gen.style = 0
 	case len(gen.Styles) > math.MaxUint16:
 		return problem.Key("", "more than %d entries have a transport, verb, message size or rate", math.MaxUint16)

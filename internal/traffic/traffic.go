@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/job"
 	"github.com/sluice/sluice/internal/limit"
 	"github.com/sluice/sluice/internal/problem"
 	"github.com/sluice/sluice/units"
@@ -23,6 +24,7 @@ type Traffic struct {
 	Triggers  []Trigger
 	Styles    []Style
 	Exchanges []Exchange
+	Jobs      []*job.Job
 
 	// These stop short where the later flows have nothing to say.
 	ids          []int64 // plus one; zero for the default
@@ -39,7 +41,7 @@ type itemSpan struct {
 
 // Flow is one transfer.
 type Flow struct {
-	Size             units.Bytes // zero for a long-running flow
+	Size             units.Bytes // zero for a long-running flow, and for that of a job
 	Start            units.Time
 	Duration         units.Time // of a long-running flow
 	Src, Dst         graph.NodeID
@@ -73,6 +75,21 @@ func (t *Trigger) Released(signal int) []FlowID {
 		return t.Waiting
 	}
 	return nil
+}
+
+// Begin is when the first flow or job may start.
+func (t *Traffic) Begin() units.Time {
+	begin := units.Never
+	for i := range t.Flows {
+		begin = min(begin, t.Flows[i].Start)
+	}
+	for _, j := range t.Jobs {
+		begin = min(begin, j.Start)
+	}
+	if begin == units.Never {
+		return 0
+	}
+	return begin
 }
 
 // Dependencies returns the triggers of a flow.
@@ -115,7 +132,11 @@ func (t *Traffic) Key(flow FlowID) string {
 // Generate expands items whose values are in range. Each item has a random stream of its own, so
 // changing one leaves the flows of the others alone.
 func Generate(items []workload.Item, g *graph.Graph, seed uint64) (*Traffic, error) {
-	gen := generator{Traffic: &Traffic{Styles: []Style{{}}}, graph: g}
+	jobs, err := job.Compile(items, g, seed)
+	if err != nil {
+		return nil, problem.Under("workload", err)
+	}
+	gen := generator{Traffic: &Traffic{Styles: []Style{{}}, Jobs: jobs}, graph: g}
 	for i := range items {
 		gen.random = rand.New(rand.NewPCG(seed, uint64(2*i)))
 		gen.ports = rand.New(rand.NewPCG(seed, uint64(2*i+1)))
@@ -160,6 +181,8 @@ func (gen *generator) item(item *workload.Item) (kind string, err error) {
 		kind, err = "broadcast", gen.broadcast(item.Broadcast)
 	case item.Multicast != nil:
 		kind, err = "multicast", gen.multicast(item.Multicast)
+	case item.Job != nil:
+		kind, err = "job", gen.job()
 	default:
 		kind, err = "flows_file", errNotRead
 	}

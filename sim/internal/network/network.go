@@ -12,6 +12,7 @@ import (
 	"github.com/sluice/sluice/internal/transport"
 	"github.com/sluice/sluice/sim/internal/ecmp"
 	"github.com/sluice/sluice/sim/internal/engine"
+	"github.com/sluice/sluice/sim/internal/jobs"
 	"github.com/sluice/sluice/sim/internal/nic"
 	"github.com/sluice/sluice/sim/internal/switching"
 	"github.com/sluice/sluice/sim/internal/wire"
@@ -54,6 +55,7 @@ type View struct {
 	Wire     *wire.Wire
 	Switches *switching.Switches
 	Hosts    *nic.Hosts
+	Jobs     *jobs.Runner
 }
 
 // New builds a network, which Run then runs once.
@@ -67,20 +69,20 @@ func New(m *model.Model, config Config) *Network {
 		n.scheduler = engine.New(layout.Config)
 	}
 	links, hasher := wire.New(m, layout.unitOf, config.OnPause != nil), ecmp.New(m)
-	switches, hosts := switching.New(m, links, hasher), nic.New(m, hasher)
+	switches, hosts, runner := switching.New(m, links, hasher), nic.New(m, hasher), jobs.New(m)
 	for _, worker := range n.scheduler.Workers() {
 		w := new(links.On(worker))
 		worker.Handle(wire.PauseArrives, engine.HandlerFunc(w.OnPauseFrame))
 		worker.Handle(wire.PauseTimer, engine.HandlerFunc(w.OnPauseTimer))
-		view := View{w, switches.On(w), hosts.On(w)}
+		view := View{Wire: w, Switches: switches.On(w), Hosts: hosts.On(w)}
+		view.Jobs = runner.On(w, view.Hosts)
 		worker.Warm(&warmer{view, m.Graph, layout.nodesOf})
 		n.views = append(n.views, view)
 	}
 	n.View = n.views[0]
 	n.Hosts.Begin()
-	if flows := m.Traffic.Flows; len(flows) > 0 {
-		n.Begin = slices.MinFunc(flows, func(a, b traffic.Flow) int { return cmp.Compare(a.Start, b.Start) }).Start
-	}
+	n.Jobs.Begin()
+	n.Begin = m.Traffic.Begin()
 	return n
 }
 
@@ -88,6 +90,7 @@ func New(m *model.Model, config Config) *Network {
 type Totals struct {
 	Wire  wire.Tally
 	Hosts nic.Tally
+	Jobs  jobs.Tally
 }
 
 // Totals sums the threads' counts.
@@ -107,6 +110,9 @@ func (n *Network) Totals() (t Totals) {
 		t.Hosts.Naks += h.Naks
 		t.Hosts.Timeouts += h.Timeouts
 		t.Hosts.Resends += h.Resends
+		t.Jobs.Running += view.Jobs.Running
+		t.Jobs.Notices += view.Jobs.Notices
+		t.Jobs.NVLinkBytes += view.Jobs.NVLinkBytes
 	}
 	return t
 }

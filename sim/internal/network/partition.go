@@ -72,6 +72,7 @@ func partition(m *model.Model, tuning Tuning) layout {
 		joined.parent[i], joined.ports[i] = graph.NodeID(i), int(node.EndPort-node.FirstPort)
 	}
 	joinTriggered(m, joined)
+	joinServers(m, joined)
 	l := layout{Config: engine.Config{Window: joinShortLinks(m, joined, tuning), Reach: typicalReach(m), Thick: tuning.Thick}}
 	l.Cold = max(tuning.Cold, len(g.Ports)/4)
 	joinSiblings(g, joined, tuning.Siblings)
@@ -94,6 +95,19 @@ func joinTriggered(m *model.Model, joined groups) {
 		tie(d.After, requester)
 		tie(d.OnSent, requester)
 		tie(d.OnReceived, m.Traffic.Flows[i].Dst)
+	}
+}
+
+// joinServers puts the NICs of a server with a rank in one unit, so that NVLink's delay sets no window.
+func joinServers(m *model.Model, joined groups) {
+	servers := &m.Graph.Servers
+	for _, j := range m.Traffic.Jobs {
+		for _, gpu := range j.GPUs {
+			first := graph.NodeID(servers.Of(gpu) * servers.NICs)
+			for nic := range graph.NodeID(servers.NICs) {
+				joined.join(first, first+nic)
+			}
+		}
 	}
 }
 

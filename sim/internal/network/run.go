@@ -96,7 +96,7 @@ func (n *Network) check(c *checker, settle units.Time, stopping bool) (ending En
 	}
 	noRescue := n.faults.next() == units.Never || totals.Hosts.Ended-totals.Hosts.Sent == len(n.Model.Traffic.Flows)
 	var stuck, looping bool
-	if fruitless && noRescue {
+	if fruitless && noRescue && totals.Jobs.Notices == 0 && n.Jobs.NextAlarm() == units.Never {
 		stuck, looping = n.Hosts.Stuck()
 	}
 	switch {
@@ -113,7 +113,7 @@ func (n *Network) check(c *checker, settle units.Time, stopping bool) (ending En
 	}
 	if c.next, c.gap, c.last = n.Now+settle, min(2*c.gap, limit.SimulatedFor), totals; !quiet || !fruitless {
 		c.gap = settle
-	} else if wake := n.Hosts.NextAlarm(); wake > n.Now {
+	} else if wake := min(n.Hosts.NextAlarm(), n.Jobs.NextAlarm()); wake > n.Now {
 		c.next = max(c.next, min(n.Now+c.gap, wake))
 	}
 	return 0, false
@@ -134,10 +134,10 @@ func (n *Network) settlingTimeOf(port *graph.Port) units.Time {
 	return 2 * (port.Delay + *m.Profile(port.PeerNode).Switch.Latency + model.For(m.Profile(port.Node).PFC.Reaction, port) + port.Rate.TimeFor(2*m.LargestFrame()))
 }
 
-// Drained reports whether every flow has ended and every packet has left the fabric.
+// Drained reports whether every flow and job has ended and every packet has left the fabric.
 func (n *Network) Drained() bool {
 	t := n.Totals()
-	return t.Hosts.Ended == len(n.Model.Traffic.Flows) && t.Wire.Created == t.Wire.Consumed
+	return t.Hosts.Ended == len(n.Model.Traffic.Flows) && t.Wire.Created == t.Wire.Consumed && t.Jobs.Running == 0
 }
 
 // standsStill reports whether no packet is on a wire, and all that wait are held for good.

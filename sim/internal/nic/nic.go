@@ -39,13 +39,14 @@ type Hosts struct {
 	sendsCNPs, echoesMarks, echoIsCNP, acksIgnorePause, repaces bool
 
 	Tally
-	model   *model.Model
-	routes  *route.Tables
-	hasher  ecmp.Hasher
-	plain   transport.Config // for the responders of flows that are not special
-	configs map[transport.Config]*transport.Config
-	ack     cc.Ack   // scratch
-	hops    []uint16 // scratch
+	application Application // nil without jobs
+	model       *model.Model
+	routes      *route.Tables
+	hasher      ecmp.Hasher
+	plain       transport.Config // for the responders of flows that are not special
+	configs     map[transport.Config]*transport.Config
+	ack         cc.Ack   // scratch
+	hops        []uint16 // scratch
 }
 
 // Tally is one thread's running counts. Only their sums over all threads mean anything.
@@ -102,7 +103,7 @@ func New(m *model.Model, hasher ecmp.Hasher) *Hosts {
 		if h.receivers[id] = h.newReceiver(id); h.responders == nil && h.special(id) != 0 {
 			h.responders = make([]*responder, len(flows))
 		}
-		if sender := &h.hosts[m.Traffic.Requester(id)]; m.Traffic.Dependencies(id).After == 0 {
+		if sender := &h.hosts[m.Traffic.Requester(id)]; m.Traffic.Dependencies(id).After == 0 && !m.Traffic.Style(id).OfJob {
 			sender.starts = append(sender.starts, id)
 		}
 	}

@@ -136,6 +136,10 @@ func (h *Hosts) writeReply(adapter *adapter, reply transport.Reply, pkt *packet.
 
 // onMessages counts those of a flow that have arrived whole.
 func (h *Hosts) onMessages(flow traffic.FlowID, count int, now units.Time) {
+	if h.application != nil && h.model.Traffic.Style(flow).OfJob {
+		h.application.Arrived(flow, count, now)
+		return
+	}
 	r := &h.receivers[flow]
 	if h.arrivedAt != nil {
 		h.arrivedAt[flow] = now

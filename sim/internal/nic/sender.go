@@ -36,6 +36,8 @@ type queuePair struct {
 	flags   packet.Flags
 	verb    transport.Verb
 
+	ofJob, staysOpen bool // an application posts its messages, and has more to come
+
 	// Where the port's scheduler has it.
 	place          place
 	setbacks       int32 // of the present message
@@ -192,8 +194,10 @@ func (h *Hosts) readReply(qp *queuePair, pkt *packet.Packet) transport.Reply {
 func (h *Hosts) onProgress(qp *queuePair, now units.Time, pkt *packet.Packet, progress transport.Progress, deliveredBefore units.Bytes) {
 	h.Acked += qp.Delivered() - deliveredBefore
 	switch {
-	case qp.Idle():
-		h.end(qp, now, Done)
+	case qp.Idle() && !qp.staysOpen:
+		if h.end(qp, now, Done); qp.ofJob {
+			h.application.Acknowledged(qp.flow, progress.Completed, now)
+		}
 		return
 	case qp.Failed() && pkt.Flags&packet.NotReady == packet.NotReady:
 		h.end(qp, now, Refused)
@@ -202,7 +206,9 @@ func (h *Hosts) onProgress(qp *queuePair, now units.Time, pkt *packet.Packet, pr
 		h.end(qp, now, Failed)
 		return
 	case progress.Completed > 0:
-		qp.setbacks = 0
+		if qp.setbacks = 0; qp.ofJob {
+			h.application.Acknowledged(qp.flow, progress.Completed, now)
+		}
 	}
 	ack := &h.ack
 	if h.wire.Telemetry != nil {

@@ -88,3 +88,13 @@ func (f Flags) With(marking model.Marking) Flags { return f&^(model.Markings-1) 
 
 // Marking is what decides the packet's priority.
 func (f Flags) Marking() model.Marking { return model.Marking(f & (model.Markings - 1)) }
+
+// Notice packs what a job's rank tells another, which travels as an event but on no link.
+func Notice(connection uint32, chunks int64) Packet {
+	return Packet{Flow: traffic.FlowID(connection), Sequence: Sequence(chunks >> 32), Extra: uint32(chunks)}
+}
+
+// Noticed unpacks it.
+func (p *Packet) Noticed() (connection uint32, chunks int64) {
+	return uint32(p.Flow), int64(p.Sequence)<<32 | int64(p.Extra)
+}

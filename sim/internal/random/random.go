@@ -12,6 +12,9 @@ const (
 	Hashing
 	Sequence
 	Placement
+	Computing
+	SharedHashing
+	Balancing
 )
 
 // Stream is a SplitMix64 generator: eight bytes, with no pointer.

@@ -25,6 +25,8 @@ const (
 	HostArrival
 	HostStack // a TCP segment has passed the host's stack
 	HostTimer
+	JobNotice // a rank hears that its receiver is ready
+	JobTimer
 	SwitchWake
 	HostWake
 )

@@ -1,0 +1,19 @@
+package collective
+
+// direct sends all at once. In an all-to-all member m addresses m+1 first, then m+2 and so on.
+func (p *Part) direct(op Op, g *Group, member int) {
+	size, peers, block := g.Size(), 1, share(op.Size, g.PairChannels)
+	if op.Kind == AllToAll {
+		peers, block = size-1, share(block, size)
+	}
+	for step := 1; step <= peers; step++ {
+		for channel := range g.PairChannels {
+			if op.Algorithm != OneWay || member == 0 {
+				p.send(Link{(member + step) % size, channel}, block, 1)
+			}
+			if op.Algorithm != OneWay || member != 0 {
+				p.receive(Link{(member - step + size) % size, channel}, block, 1)
+			}
+		}
+	}
+}

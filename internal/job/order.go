@@ -1,0 +1,76 @@
+package job
+
+import (
+	"slices"
+
+	"github.com/sluice/sluice/workload"
+)
+
+// Order tracks which operations of a rank's schedule may begin.
+type Order struct {
+	waits []int32 // by operation
+	// Those that wait for operation i to begin are waiting[first[2i]:first[2i+1]], and those that wait for its end follow.
+	first, waiting []int32
+}
+
+// NewOrder takes operations that name only each other.
+func NewOrder(operations []workload.Operation) *Order {
+	o := &Order{waits: make([]int32, len(operations)), first: make([]int32, 2*len(operations)+2)}
+	edges := func(visit func(moment, waiter int)) {
+		for i := range operations {
+			for _, other := range operations[i].With {
+				visit(2*other, i)
+			}
+			for _, other := range operations[i].After {
+				visit(2*other+1, i)
+			}
+		}
+	}
+	edges(func(moment, waiter int) { o.first[moment+2], o.waits[waiter] = o.first[moment+2]+1, o.waits[waiter]+1 })
+	for i := 1; i < len(o.first); i++ {
+		o.first[i] += o.first[i-1]
+	}
+	o.waiting = make([]int32, o.first[len(o.first)-1])
+	edges(func(moment, waiter int) {
+		o.waiting[o.first[moment+1]], o.first[moment+1] = int32(waiter), o.first[moment+1]+1
+	})
+	return o
+}
+
+// Waits reports whether an operation may not begin yet.
+func (o *Order) Waits(operation int) bool { return o.waits[operation] > 0 }
+
+// Begin notes that an operation has begun, and calls free for each that may begin now.
+func (o *Order) Begin(operation int, free func(int)) { o.pass(2*operation, free) }
+
+// End does so for its end.
+func (o *Order) End(operation int, free func(int)) { o.pass(2*operation+1, free) }
+
+func (o *Order) pass(moment int, free func(int)) {
+	for _, waiter := range o.waiting[o.first[moment]:o.first[moment+1]] {
+		if o.waits[waiter]--; o.waits[waiter] == 0 {
+			free(int(waiter))
+		}
+	}
+}
+
+// onCycle uses the order up, and returns an operation that waits for itself, or -1.
+func (o *Order) onCycle(operations []workload.Operation) int {
+	var ready []int
+	free := func(operation int) { ready = append(ready, operation) }
+	for i := range operations {
+		if !o.Waits(i) {
+			free(i)
+		}
+	}
+	for next := 0; next < len(ready); next++ { //nolint:intrange // the list grows
+		o.Begin(ready[next], free)
+		o.End(ready[next], free)
+	}
+	stuck := slices.IndexFunc(o.waits, func(waits int32) bool { return waits > 0 })
+	for seen := map[int]bool{}; stuck >= 0 && !seen[stuck]; {
+		awaited := slices.Concat(operations[stuck].After, operations[stuck].With)
+		seen[stuck], stuck = true, awaited[slices.IndexFunc(awaited, o.Waits)]
+	}
+	return stuck
+}

@@ -1,0 +1,134 @@
+package jobs
+
+import (
+	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/sim/internal/engine"
+	"github.com/sluice/sluice/sim/internal/wire"
+	"github.com/sluice/sluice/units"
+)
+
+// server keeps the tasks of its ranks in a heap, with one event for the earliest.
+type server struct {
+	agenda []task
+	alarms []units.Time // of the pending events, latest first
+	port   graph.PortID
+}
+
+// task is something to do at a time. Tasks are ordered by all their fields, so the order in which they
+// were planned never matters.
+type task struct {
+	at      units.Time
+	kind    taskKind
+	subject uint32 // a connection for the first four kinds, else a GPU
+	value   int64
+}
+
+type taskKind uint32
+
+const (
+	cleared        taskKind = iota // the receiver takes chunks up to this number
+	crossed                        // a chunk of this size has crossed NVLink
+	reached                        // its head has reached the far GPU's link
+	usable                         // the receiver has dealt with a chunk
+	leave                          // a rank's collective in this stream has ended
+	resume                         // a rank goes on with its program
+	endOperation                   // of a schedule, by position
+	startOperation                 // it has its CPU
+	freeOperation                  // it waits for no other
+)
+
+func (t *task) before(other *task) bool {
+	switch {
+	case t.at != other.at:
+		return t.at < other.at
+	case t.kind != other.kind:
+		return t.kind < other.kind
+	case t.subject != other.subject:
+		return t.subject < other.subject
+	}
+	return t.value < other.value
+}
+
+func (r *Runner) plan(s *server, t task) {
+	i := len(s.agenda)
+	s.agenda = append(s.agenda, t)
+	for ; i > 0 && t.before(&s.agenda[(i-1)/2]); i = (i - 1) / 2 {
+		s.agenda[i] = s.agenda[(i-1)/2]
+	}
+	s.agenda[i] = t
+	r.arm(s, t.at)
+}
+
+func (r *Runner) arm(s *server, at units.Time) {
+	if len(s.alarms) == 0 || at < s.alarms[len(s.alarms)-1] {
+		s.alarms = append(s.alarms, at)
+		r.wire.Signal(r.wire.Ports[s.port].Unit, at, engine.NewTarget(wire.JobTimer, s.port))
+	}
+}
+
+func (s *server) take() task {
+	first, size := s.agenda[0], len(s.agenda)-1
+	moved, i := s.agenda[size], 0
+	for child := 1; child < size; child = 2*i + 1 {
+		if child+1 < size && s.agenda[child+1].before(&s.agenda[child]) {
+			child++
+		}
+		if !s.agenda[child].before(&moved) {
+			break
+		}
+		s.agenda[i], i = s.agenda[child], child
+	}
+	s.agenda[i] = moved
+	s.agenda = s.agenda[:size]
+	return first
+}
+
+func (r *Runner) serverAt(port graph.PortID) *server {
+	return &r.servers[int(r.wire.Ports[port].Node)/r.model.Graph.Servers.NICs]
+}
+
+func (r *Runner) onTimer(e *engine.Event) {
+	s, now := r.serverAt(e.Target.Port()), e.Time
+	for len(s.agenda) > 0 && s.agenda[0].at <= now {
+		r.do(s.take())
+	}
+	if s.alarms = s.alarms[:len(s.alarms)-1]; len(s.agenda) > 0 {
+		r.arm(s, s.agenda[0].at)
+	}
+}
+
+func (r *Runner) do(t task) {
+	switch t.kind {
+	case cleared:
+		out := &r.outbound[t.subject]
+		out.cleared = t.value
+		r.pump(out, t.at)
+	case crossed:
+		r.onCrossed(&r.outbound[t.subject], units.Bytes(t.value), t.at)
+	case reached:
+		r.enterGPU(&r.outbound[t.subject], units.Bytes(t.value), t.at)
+	case usable:
+		r.use(&r.inbound[t.subject], t.at)
+	case leave:
+		r.leave(r.ranks[t.subject].streams[t.value], t.at)
+	case resume:
+		r.run(r.ranks[t.subject], t.at)
+	case endOperation:
+		r.endOperation(r.ranks[t.subject], int(t.value), t.at)
+	case startOperation:
+		r.startOperation(r.ranks[t.subject], int(t.value), t.at)
+	case freeOperation:
+		r.freeOperation(r.ranks[t.subject], int(t.value), t.at)
+	}
+}
+
+// NextAlarm is the earliest time at which a server does something by itself, or Never.
+func (r *Runner) NextAlarm() units.Time {
+	at := units.Never
+	for i := range r.servers {
+		if agenda := r.servers[i].agenda; len(agenda) > 0 {
+			at = min(at, agenda[0].at)
+		}
+	}
+	return at
+}

@@ -1,0 +1,136 @@
+// Package jobs runs the ranks of jobs: it turns their programs into messages on NVLink and on the
+// NICs' queue pairs. All that belongs to a server is in one unit.
+package jobs
+
+import (
+	"github.com/sluice/sluice/internal/collective"
+	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/job"
+	"github.com/sluice/sluice/internal/model"
+	"github.com/sluice/sluice/internal/traffic"
+	"github.com/sluice/sluice/sim/internal/engine"
+	"github.com/sluice/sluice/sim/internal/nic"
+	"github.com/sluice/sluice/sim/internal/random"
+	"github.com/sluice/sluice/sim/internal/wire"
+	"github.com/sluice/sluice/units"
+)
+
+// Runner is all the jobs of a scenario, as one thread sees them.
+type Runner struct {
+	Jobs []*Job
+	Tally
+
+	wire  wire.Wire
+	hosts *nic.Hosts
+	model *model.Model
+
+	servers []server
+	ranks   []*rank // by GPU; nil if it is idle
+	// The two ends of each connection, which belong to different units.
+	outbound []outbound
+	inbound  []inbound
+	// By flow, likewise.
+	senders   []sender
+	receivers []receiver
+
+	part collective.Part // scratch
+}
+
+// Tally is one thread's running counts. Only their sums over all threads mean anything.
+type Tally struct {
+	Running     int // ranks that have not ended
+	Notices     int // on their way
+	NVLinkBytes units.Bytes
+}
+
+// Job is a job as it runs.
+type Job struct {
+	*job.Job
+	runs, iterations []record
+	firstConnection  connectionID
+}
+
+// connectionID numbers the connections of all jobs.
+type connectionID uint32
+
+func (j *Job) connection(id job.ConnectionID) connectionID {
+	return j.firstConnection + connectionID(id)
+}
+
+// New readies the jobs of a model. Each thread needs a view of them from On.
+func New(m *model.Model) *Runner {
+	r, servers := &Runner{model: m}, &m.Graph.Servers
+	if len(m.Traffic.Jobs) == 0 {
+		return r
+	}
+	r.servers, r.ranks = make([]server, servers.Count), make([]*rank, servers.Count*servers.GPUs)
+	for i := range r.servers {
+		r.servers[i].port = anchor(m.Graph, i)
+	}
+	var connections connectionID
+	for _, compiled := range m.Traffic.Jobs {
+		r.Jobs = append(r.Jobs, &Job{compiled, make([]record, compiled.Runs*compiled.Iterations), make([]record, compiled.Iterations), connections})
+		connections += connectionID(len(compiled.Connections))
+	}
+	r.outbound, r.inbound = make([]outbound, connections), make([]inbound, connections)
+	r.senders, r.receivers = make([]sender, len(m.Traffic.Flows)), make([]receiver, len(m.Traffic.Flows))
+	for _, j := range r.Jobs {
+		r.seat(j)
+		for id := range j.Connections {
+			r.open(j, job.ConnectionID(id))
+		}
+	}
+	return r
+}
+
+// anchor is the port that a server's events are aimed at. One with a rank has it.
+func anchor(g *graph.Graph, server int) graph.PortID { return g.Nodes[server*g.Servers.NICs].FirstPort }
+
+func (r *Runner) seat(j *Job) {
+	delays, slowdowns := j.Lateness()
+	for number, gpu := range j.GPUs {
+		r.ranks[gpu] = &rank{
+			job: j, number: number, gpu: gpu, server: &r.servers[r.model.Graph.Servers.Of(gpu)], delay: delays[number], slowdown: max(1, slowdowns[number]),
+			random: random.New(*r.model.Scenario.Seed, random.Computing, uint32(gpu)),
+		}
+	}
+}
+
+func (r *Runner) open(j *Job, own job.ConnectionID) {
+	c, id := &j.Connections[own], j.connection(own)
+	from, to := r.ranks[j.GPUs[c.From]], r.ranks[j.GPUs[c.To]]
+	r.outbound[id] = outbound{Connection: c, id: id, rank: from}
+	r.inbound[id] = inbound{Connection: c, id: id, rank: to, senderServer: from.server.port, noticeDelay: r.model.Graph.Servers.Delay}
+	if c.CrossesFabric() && j.Schedule == nil {
+		r.inbound[id].noticeDelay = r.model.NoticeDelay(c.Dst, c.Src)
+	}
+	for pair := range traffic.FlowID(c.QueuePairs) {
+		flow := traffic.FlowID(c.FirstFlow) + pair
+		r.senders[flow], r.receivers[flow].connection = sender{connection: id, size: -1}, id
+	}
+}
+
+// On returns the view of one thread, and has it handle the jobs' events.
+func (r *Runner) On(w *wire.Wire, hosts *nic.Hosts) *Runner {
+	view := *r
+	if view.wire, view.hosts = *w, hosts; len(r.Jobs) > 0 {
+		hosts.Serve(&view)
+		w.Handle(wire.JobNotice, engine.HandlerFunc(view.onNotice))
+		w.Handle(wire.JobTimer, engine.HandlerFunc(view.onTimer))
+	}
+	return &view
+}
+
+// Begin schedules the start of every rank.
+func (r *Runner) Begin() {
+	for _, j := range r.Jobs {
+		for _, gpu := range j.GPUs {
+			r.Running++
+			if rank := r.ranks[gpu]; j.Schedule != nil {
+				r.beginSchedule(rank, j.Start+rank.delay)
+			} else {
+				r.plan(rank.server, task{at: j.Start + rank.delay, kind: resume, subject: uint32(gpu)})
+			}
+		}
+	}
+}

@@ -1,0 +1,106 @@
+package jobs
+
+import (
+	"github.com/sluice/sluice/internal/job"
+	"github.com/sluice/sluice/internal/traffic"
+	"github.com/sluice/sluice/units"
+)
+
+// sender is the application's end of a queue pair. Beside the real messages it follows the same ones
+// through an empty fabric, to tell what this one added.
+type sender struct {
+	posted, acknowledged int64
+	bytes                units.Bytes
+	busy, busySince      units.Time // with a message unacknowledged
+
+	idealBusy, idealDone, linkFree units.Time
+	size                           units.Bytes // of the last message,
+	sending, ideal                 units.Time  // and its times
+	connection                     connectionID
+}
+
+type receiver struct {
+	arrived    int64
+	connection connectionID
+}
+
+// post gives a chunk to the next queue pair of its connection, or a piece to each.
+func (r *Runner) post(out *outbound, size units.Bytes, now units.Time) {
+	first, pairs, left := traffic.FlowID(out.FirstFlow), int64(out.QueuePairs), out.Chunks-out.posted
+	if !out.rank.job.Splits() {
+		r.postMessage(first+traffic.FlowID(out.posted%pairs), size, left <= pairs, now)
+	} else {
+		for pair := range pairs {
+			r.postMessage(first+traffic.FlowID(pair), (size+units.Bytes(pairs-1-pair))/units.Bytes(pairs), left == 1, now)
+		}
+	}
+	out.posted++
+}
+
+func (r *Runner) postMessage(flow traffic.FlowID, size units.Bytes, isLast bool, now units.Time) {
+	s := &r.senders[flow]
+	if size != s.size {
+		s.size, s.sending, s.ideal = size, r.model.LeastSending(flow, size), r.model.Ideal(flow, size)
+	}
+	if s.posted == s.acknowledged {
+		s.busySince = now
+	}
+	start := max(now, s.linkFree)
+	done := max(start+s.ideal, s.idealDone)
+	s.idealBusy, s.idealDone, s.linkFree = s.idealBusy+done-max(now, s.idealDone), done, min(start+s.sending, forever)
+	s.posted, s.bytes = s.posted+1, s.bytes+size
+	r.hosts.Post(flow, size, isLast, now)
+}
+
+// isWhole reports whether a chunk is among the messages that the queue pairs have counted.
+func isWhole(c *job.Connection, splits bool, chunk int64, count func(traffic.FlowID) int64) bool {
+	first, pairs := traffic.FlowID(c.FirstFlow), int64(c.QueuePairs)
+	if !splits {
+		return count(first+traffic.FlowID(chunk%pairs)) > chunk/pairs
+	}
+	for pair := range traffic.FlowID(pairs) {
+		if count(first+pair) <= chunk {
+			return false
+		}
+	}
+	return true
+}
+
+// Arrived is for the NICs.
+func (r *Runner) Arrived(flow traffic.FlowID, messages int, now units.Time) {
+	r.receivers[flow].arrived += int64(messages)
+	in := &r.inbound[r.receivers[flow].connection]
+	for isWhole(in.Connection, in.rank.job.Splits(), in.arrived, func(pair traffic.FlowID) int64 { return r.receivers[pair].arrived }) {
+		r.arrive(in, now)
+	}
+}
+
+// Acknowledged is too.
+func (r *Runner) Acknowledged(flow traffic.FlowID, messages int, now units.Time) {
+	s := &r.senders[flow]
+	if s.acknowledged += int64(messages); s.acknowledged == s.posted {
+		s.busy += now - s.busySince
+	}
+	out := &r.outbound[s.connection]
+	for isWhole(out.Connection, out.rank.job.Splits(), out.acknowledged, func(pair traffic.FlowID) int64 { return r.senders[pair].acknowledged }) {
+		r.acknowledge(out, now)
+	}
+}
+
+// Use is what a job has made of a queue pair.
+type Use struct {
+	Posted units.Bytes
+	// Busy is the time with a message unacknowledged, and Ideal what an empty fabric would make it.
+	Busy, Ideal units.Time
+	IsIdle      bool
+}
+
+// Use reads the flow of a job.
+func (r *Runner) Use(flow traffic.FlowID, now units.Time) Use {
+	s := &r.senders[flow]
+	use := Use{s.bytes, s.busy, s.idealBusy, s.posted == s.acknowledged}
+	if !use.IsIdle {
+		use.Busy += max(0, now-s.busySince)
+	}
+	return use
+}

@@ -1,0 +1,73 @@
+package jobs
+
+import (
+	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/job"
+	"github.com/sluice/sluice/internal/limit"
+	"github.com/sluice/sluice/sim/internal/random"
+	"github.com/sluice/sluice/units"
+)
+
+// rank is a GPU with its place in a program, or in a schedule.
+type rank struct {
+	job    *Job
+	server *server
+	number int
+	gpu    graph.GPU
+	nvlink
+
+	delay    units.Time
+	slowdown units.Ratio
+	random   random.Stream
+	// computed is its time so far, and settled that in the iterations which it has ended.
+	computed, settled units.Time
+
+	iteration, next int
+	streams         [job.Streams]*stream
+	queued          int     // collectives, in all streams
+	awaited         *stream // that it waits to be empty
+	awaitsAll       bool
+
+	schedule *schedule
+}
+
+// forever is beyond the end of any run, and safe to add.
+const forever = 4 * limit.SimulatedFor
+
+// compute is how long the rank takes over a computation.
+func (k *rank) compute(span units.Time) units.Time {
+	if factor := float64(k.slowdown) * (1 + float64(k.job.Jitter)*k.random.Float()); factor != 1 {
+		span = units.Time(min(float64(span)*factor, float64(forever)))
+	}
+	k.computed = min(k.computed+span, forever)
+	return span
+}
+
+// run follows a rank's program until it must wait.
+func (r *Runner) run(k *rank, now units.Time) {
+	program := k.job.Instructions(k.number)
+	for k.awaited, k.awaitsAll = nil, false; k.next < len(program); {
+		instruction := program[k.next]
+		if k.next++; instruction.Compute > 0 {
+			r.plan(k.server, task{at: now + k.compute(instruction.Compute), kind: resume, subject: uint32(k.gpu)})
+			return
+		}
+		if s := r.enqueue(k, instruction, now); !instruction.Overlaps {
+			k.awaited = s
+			return
+		}
+	}
+	if k.awaitsAll = k.queued > 0; !k.awaitsAll && r.endIteration(k, now) {
+		k.next = 0
+		r.plan(k.server, task{at: now + k.delay, kind: resume, subject: uint32(k.gpu)})
+	}
+}
+
+// endIteration reports whether the rank has another.
+func (r *Runner) endIteration(k *rank, now units.Time) bool {
+	k.job.iterations[k.iteration].leave(now)
+	if k.iteration, k.settled = k.iteration+1, k.computed; k.iteration == k.job.Iterations {
+		r.Running--
+	}
+	return k.iteration < k.job.Iterations
+}

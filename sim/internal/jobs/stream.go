@@ -1,0 +1,90 @@
+package jobs
+
+import (
+	"github.com/sluice/sluice/internal/collective"
+	"github.com/sluice/sluice/internal/job"
+	"github.com/sluice/sluice/units"
+)
+
+// stream runs some of a rank's collectives, one after another.
+type stream struct {
+	rank  *rank
+	id    job.Stream
+	calls []int32 // the first is running
+
+	// Of that one.
+	record *record
+	open   int // sends and receives
+	sends  []send
+	needs  []need
+	inputs []need // what had come by each connection before
+}
+
+func (r *Runner) enqueue(k *rank, instruction job.Instruction, now units.Time) *stream {
+	if k.streams[instruction.Stream] == nil {
+		k.streams[instruction.Stream] = &stream{rank: k, id: instruction.Stream}
+	}
+	s := k.streams[instruction.Stream]
+	if s.calls, k.queued = append(s.calls, instruction.Call), k.queued+1; len(s.calls) == 1 {
+		r.enter(s, now)
+	}
+	return s
+}
+
+// enter begins a rank's part in the first collective of a stream.
+func (r *Runner) enter(s *stream, now units.Time) {
+	k, j, part := s.rank, s.rank.job, &r.part
+	call := j.Calls[s.calls[0]]
+	row := &j.Rows[call.Row]
+	group, member := j.Seat(row.Family, s.id, k.number)
+	part.Plan(row.Op, j.Group(row.Family, group), member)
+	s.record, s.open = &j.runs[k.iteration*j.Runs+call.FirstRun+group], len(part.Sends)+len(part.Receives)
+	s.record.enter(now)
+
+	s.inputs, s.sends, s.needs = s.inputs[:0], s.sends[:0], s.needs[:0]
+	for _, receive := range part.Receives {
+		in := &r.inbound[j.connection(j.Connection(row.Family, j.Rank(row.Family, group, receive.Peer), k.number, receive.Channel))]
+		s.inputs = append(s.inputs, need{in: in, chunks: in.expected})
+		in.expected, in.stream, in.feeds = in.expected+receive.Chunks, s, in.feeds[:0]
+		r.notify(in, now)
+	}
+	for i := range part.Sends {
+		planned := &part.Sends[i]
+		s.add(&r.outbound[j.connection(j.Connection(row.Family, k.number, j.Rank(row.Family, group, planned.Peer), planned.Channel))], planned)
+	}
+	for i := len(s.sends) - 1; i >= 0; i-- {
+		next := &s.sends[i]
+		next.then, next.out.current = next.out.current, next
+	}
+	for i := range s.sends {
+		r.pump(s.sends[i].out, now)
+	}
+}
+
+func (s *stream) add(out *outbound, planned *collective.Send) {
+	first := len(s.needs)
+	for _, n := range planned.Needs {
+		input := s.inputs[n.Receive]
+		s.needs = append(s.needs, need{input.in, input.chunks + n.Chunks, n.Paced})
+		input.in.feeds = append(input.in.feeds, out)
+	}
+	s.sends = append(s.sends, send{out: out, stream: s, block: planned.Block, left: planned.Block, blocks: planned.Blocks, needs: s.needs[first:]})
+}
+
+// close counts one send or receive as ended.
+func (r *Runner) close(s *stream, now units.Time) {
+	if s.open--; s.open == 0 {
+		r.plan(s.rank.server, task{now, leave, uint32(s.rank.gpu), int64(s.id)})
+	}
+}
+
+func (r *Runner) leave(s *stream, now units.Time) {
+	s.record.leave(now)
+	k := s.rank
+	switch s.calls, k.queued = s.calls[1:], k.queued-1; {
+	case len(s.calls) > 0:
+		r.enter(s, now)
+	case k.awaited == s || k.awaitsAll && k.queued == 0:
+		r.run(k, now)
+	}
+}
