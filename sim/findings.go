@@ -19,8 +19,10 @@ func (r *Result) findings() []Finding {
 	if !halted {
 		found = append(found, r.watchdogFired(nics.slow)...)
 	}
-	if !halted && nics.slow == nil {
-		found = slices.Concat(found, r.congestionLoss(), r.spuriousTimeouts())
+	if reordering := r.reordering(); !halted && nics.slow == nil {
+		if found = slices.Concat(found, r.congestionLoss(), reordering); reordering == nil {
+			found = slices.Concat(found, r.spuriousTimeouts(), r.ecmpCollision())
+		}
 	}
 	found = slices.Concat(found, r.congestionSpreading(r.frozenPorts(nics.halted)), r.slowReceivers(nics.slow), r.flooding(), r.notReady(), r.linkErrors())
 	slices.SortStableFunc(found, func(a, b Finding) int { return a.Severity.Compare(b.Severity) })

@@ -6,6 +6,7 @@ import (
 
 	"github.com/sluice/sluice/internal/finding"
 	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/model"
 	"github.com/sluice/sluice/internal/traffic"
 	"github.com/sluice/sluice/internal/transport"
 	"github.com/sluice/sluice/sim/internal/network"
@@ -117,4 +118,30 @@ func (r *Result) spuriousTimeouts() []Finding {
 			"their packets waited in queues for longer than the retransmit timeout, and sending them again added to the load.", plural(flows, "flow"), failed),
 		Fix: "Raise " + key + ", or keep queues shorter with earlier marking, a window or a smaller alpha.",
 	}}
+}
+
+// reorderingShare is the part of all flows' time that must go on retransmitting for that to be a finding.
+const reorderingShare = 0.01
+
+// reordering looks for flows that took an overtaken packet for a lost one.
+func (r *Result) reordering() []Finding {
+	n, senders := r.network, dropped{}
+	if r.Summary.TimeSpent.Retransmitting < reorderingShare || !n.Model.Balances(model.Spray, model.Adaptive, model.AdaptiveFlowlet, model.LetFlow, model.CONGA) {
+		return nil
+	}
+	var flows []traffic.FlowID
+	for id := range traffic.FlowID(r.Summary.Flows) {
+		if _, lost := n.LastLoss(id); !lost && r.outcome(id).SawGap {
+			flows, senders[r.outcome(id).Port] = append(flows, id), senders[r.outcome(id).Port]+1
+		}
+	}
+	if flows == nil {
+		return nil
+	}
+	return []Finding{r.at(senders, Finding{
+		Code: finding.Reordering, Severity: finding.Warning, Flows: r.flowIDs(flows),
+		Message: fmt.Sprintf("Packets overtook each other on different paths, and that was taken for loss by %s. In all %s were sent again, which took %.0f%% of all flows' time.",
+			r.someFlows(flows), plural(r.Summary.Retransmitted, "packet"), 100*r.Summary.TimeSpent.Retransmitting),
+		Fix: "Set nic.out_of_order, with enough nic.reorder_window, or balance by flowlets with a routing.flowlet_gap above the difference in the paths' delays.",
+	})}
 }

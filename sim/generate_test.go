@@ -108,6 +108,12 @@ func (d dice) lossless() *scenario.Scenario {
 	if d.oneIn(2) {
 		d.varyTransports(s)
 	}
+	if d.oneIn(3) {
+		d.addJob(s)
+	}
+	if d.oneIn(2) {
+		d.varyRouting(s)
+	}
 	return s
 }
 
@@ -159,6 +165,7 @@ func (d dice) troubled() *scenario.Scenario {
 	buffer.LossyThreshold = new(oneOf[units.Bytes](d, 0, 20_000))
 	if d.oneIn(4) {
 		s.Model.PauseSize, s.Model.PausesExpire, s.Model.Hash, s.Model.Notification = new(units.Bytes(0)), new(false), "murmur3", "ack"
+		s.Routing.HashFields = nil
 	}
 	if d.oneIn(4) {
 		s.Model.AcksIgnorePause, s.Model.IgnoreDuplicates, s.Model.NakRepeat = new(true), new(true), new(20*units.Microsecond)

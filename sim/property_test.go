@@ -61,6 +61,9 @@ func transcript(t *testing.T, s *scenario.Scenario, config network.Config, sampl
 	for flow := range r.Flows() {
 		fmt.Fprintln(&all, flow)
 	}
+	for collective := range r.Collectives() {
+		fmt.Fprintln(&all, collective)
+	}
 	for lane := range r.Lanes() {
 		fmt.Fprintln(&all, lane)
 	}
@@ -184,7 +187,7 @@ func TestEnoughHeadroomMeansNoDrop(t *testing.T) {
 		pauses += summary.Pauses
 		// TCP is lossy. A random graph may deadlock, but nothing else may stop a flow.
 		if slices.ContainsFunc(summary.DropSites, func(site DropSite) bool { return site.Priority != 0 }) ||
-			summary.Unfinished > 0 && !slices.ContainsFunc(summary.Findings, func(f Finding) bool { return f.Code == "pfc-deadlock" }) {
+			(summary.Unfinished > 0 || len(summary.Jobs) > 0 && summary.Jobs[0].Status != Done) && !slices.ContainsFunc(summary.Findings, func(f Finding) bool { return f.Code == "pfc-deadlock" }) {
 			t.Errorf("drops %+v, not done %+v", summary.DropSites, summary.NotDone)
 		}
 	})
@@ -210,6 +213,36 @@ func TestSlowdownIsNeverBelowOne(t *testing.T) {
 		}
 		check()
 	})
+}
+
+func TestNoLinkEverCarriesMoreThanItsRate(t *testing.T) {
+	var fullest float64
+	forRandom(t, either, func(t *testing.T, s *scenario.Scenario) {
+		m, err := model.Compile(s)
+		if err != nil {
+			t.Fatal(err)
+		}
+		scheduler := newOracle()
+		n := network.New(m, network.Config{Scheduler: func(engine.Config) network.Scheduler { return scheduler }})
+		sent, freeAt := make([]units.Bytes, len(m.Graph.Ports)), make([]units.Time, len(m.Graph.Ports))
+		scheduler.around = func(e engine.Event, run func()) {
+			run()
+			for id, port := range m.Graph.Ports {
+				if total := n.Wire.SentOnWire(graph.PortID(id)); total > sent[id] {
+					if e.Time < freeAt[id] {
+						t.Errorf("%s began a frame at %v, and the one before lasts until %v", m.Graph.PortName(graph.PortID(id)), e.Time, freeAt[id])
+					}
+					sent[id], freeAt[id] = total, e.Time+port.Rate.TimeFor(total-sent[id])
+					fullest = max(fullest, float64(port.Rate.TimeFor(total))/float64(freeAt[id]))
+				}
+			}
+		}
+		m.Scenario.Stop = 30 * units.Microsecond
+		n.Run(t.Context(), &observer{newSampler(n, false), newMeter(n, nil)})
+	})
+	if fullest < 0.99 {
+		t.Errorf("no link was ever fuller than %.2f", fullest)
+	}
 }
 
 func TestNothingLeavesAPausedQueue(t *testing.T) {

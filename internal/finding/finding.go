@@ -33,6 +33,8 @@ const (
 	DeadHost            Code = "dead-host"
 	CongestionLoss      Code = "congestion-loss"
 	SpuriousTimeout     Code = "spurious-timeout"
+	ECMPCollision       Code = "ecmp-collision"
+	Reordering          Code = "reordering"
 )
 
 // The codes that only a check of configurations gives.

@@ -119,7 +119,7 @@ func (m *Model) checkSettings() error {
 		if checked[profile] == nil {
 			checked[profile] = map[fabric.LinkKind]bool{}
 		}
-		if err := cmp.Or(m.checkBudget(node), m.checkMarking(node, checked[profile])); err != nil {
+		if err := cmp.Or(m.checkBudget(node), m.checkBalance(node), m.checkMarking(node, checked[profile])); err != nil {
 			return err
 		}
 	}

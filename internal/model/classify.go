@@ -46,6 +46,8 @@ func (m *Model) ReplyMarking(id traffic.FlowID) Marking {
 	flow, style := &m.Traffic.Flows[id], m.Traffic.Style(id)
 	p := m.Profile(flow.Dst)
 	switch data := m.DataMarking(flow.Src, id); {
+	case len(style.Levels) > 0 && (style.TCP || p.NIC.AckDSCP == nil):
+		return p.mark(style.Levels[0].DSCP, nil)
 	case style.TCP || style.Verb == transport.Read:
 		return m.DataMarking(flow.Dst, id)
 	case p.NIC.AckDSCP != nil:
@@ -123,6 +125,9 @@ func (m *Model) findPriorities() {
 		id := traffic.FlowID(i)
 		use(m.DataMarking(flow.Src, id))
 		use(m.ReplyMarking(id))
+		for level := range m.Traffic.Style(id).Levels {
+			use(m.LevelMarking(id, level))
+		}
 		if m.SendsCNPs() && !m.Traffic.Style(id).TCP {
 			use(m.Profile(flow.Dst).CNPMarking())
 		}

@@ -56,8 +56,17 @@ func (m *Model) Transport(id traffic.FlowID) transport.Config {
 		MaxFetches: nic.MaxReads, RNRRetries: *nic.RNRRetries, NotReady: transport.NotReadyFor(m.Profile(flow.Dst).NIC.RNRTimer),
 		Window:     min(int64((cmp.Or(nic.IRN.Window, m.maxBDP)-1)/mtu+1), MostIRNWindow),
 		TimeoutLow: max(nic.IRN.TimeoutLow, least), TimeoutHigh: max(nic.IRN.TimeoutHigh, nic.IRN.TimeoutLow, least),
-		NakRepeat: *quirks.NakRepeat, IgnoreDuplicates: *quirks.IgnoreDuplicates,
+		ReorderWindow: m.ReorderWindow(id), NakRepeat: *quirks.NakRepeat, IgnoreDuplicates: *quirks.IgnoreDuplicates,
 	}
+}
+
+// ReorderWindow is how early a flow's receiver lets a packet be.
+func (m *Model) ReorderWindow(id traffic.FlowID) int64 {
+	style, nic := m.Traffic.Style(id), &m.Profile(m.Traffic.Flows[id].Dst).NIC
+	if !*nic.OutOfOrder || style.TCP || style.Service != transport.RC || style.Verb.Fetches() || m.Recovery(id) == transport.GoBack0 {
+		return 0
+	}
+	return int64(nic.ReorderWindow)
 }
 
 // RetransmitTimeout is that of a flow, or zero if it has none.

@@ -35,16 +35,20 @@ func (m *Model) fillSettings() error {
 	return m.assignProfiles()
 }
 
-// dctcpMarking is the step that DCTCP needs in TCP's usual priority, unless the scenario sets the marking.
-func (m *Model) dctcpMarking() fabric.Switch {
+// dctcpMarking is the step that DCTCP needs in TCP's usual priorities, unless the scenario sets the marking.
+func (m *Model) dctcpMarking() (marking fabric.Switch) {
 	s := m.Scenario
-	priority := s.QoS.DSCP[0]
-	own := s.Switch.Priorities[priority].ECN
-	if s.TCP.Algorithm != "dctcp" || len(s.Switch.ECN.Kmin)+len(s.Switch.ECN.Kmax)+len(own.Kmin)+len(own.Kmax) > 0 {
-		return fabric.Switch{}
+	if s.TCP.Algorithm != "dctcp" || len(s.Switch.ECN.Kmin)+len(s.Switch.ECN.Kmax) > 0 {
+		return marking
 	}
+	marking.Priorities = map[int]fabric.Priority{}
 	step := byRate(m.switchPorts(), func(rate units.Rate) units.Bytes { return rate.BytesIn(24 * units.Microsecond) }) // 30 KB for each 10G
-	return fabric.Switch{Priorities: map[int]fabric.Priority{priority: {ECN: fabric.ECN{Kmin: step, Kmax: step}}}}
+	for _, priority := range append(m.levelPriorities(true), s.QoS.DSCP[0]) {
+		if own := s.Switch.Priorities[priority].ECN; len(own.Kmin)+len(own.Kmax) == 0 {
+			marking.Priorities[priority] = fabric.Priority{ECN: fabric.ECN{Kmin: step, Kmax: step}}
+		}
+	}
+	return marking
 }
 
 func keepTimeoutAsGiven(nic *fabric.NIC) {
@@ -56,7 +60,7 @@ func keepTimeoutAsGiven(nic *fabric.NIC) {
 func (m *Model) defaults() fabric.Fabric {
 	queues := map[int]fabric.Queue{}
 	for priority := range 8 {
-		queues[priority] = fabric.Queue{Strict: new(priority >= 6), Weight: 1}
+		queues[priority] = fabric.Queue{Strict: new(priority >= 6 || slices.Contains(m.levelPriorities(false), priority)), Weight: 1}
 	}
 	ecn := fabric.ECN{Enabled: new(true)}
 	ecn.Kmin = byRate(m.switchPorts(), func(rate units.Rate) units.Bytes { return m.Algorithm.Marking(rate).Kmin })
@@ -78,7 +82,7 @@ func (m *Model) defaults() fabric.Fabric {
 				},
 			},
 			Routing: fabric.Routing{
-				Balance: "ecmp", HashFields: fiveTuple, FlowletGap: 100 * units.Microsecond,
+				Balance: "ecmp", HashFields: slices.Clone(hashFieldNames[:4]), FlowletGap: 100 * units.Microsecond,
 				CONGA: fabric.CONGA{Bits: 3, Memory: 160 * units.Microsecond, Age: 10 * units.Millisecond},
 			},
 			NIC: fabric.NIC{
@@ -106,8 +110,6 @@ func (m *Model) defaults() fabric.Fabric {
 		},
 	}
 }
-
-var fiveTuple = []string{"src-ip", "dst-ip", "src-port", "dst-port"}
 
 func size(bytes units.Bytes) *units.Bytes { return &bytes }
 

@@ -34,6 +34,7 @@ func (m *Model) warnOfOddities(given *scenario.Scenario) {
 		}
 	}
 	m.warnOfTags()
+	m.warnOfLevels(given.Workload)
 	watched := slices.ContainsFunc(m.Profiles, func(p Profile) bool { return *p.PFC.Watchdog.Detection > 0 })
 	if w := given.PFC.Watchdog; !watched && w.Detection == nil && w != (fabric.Watchdog{}) {
 		m.warn("pfc.watchdog", "has no effect without a detection time")
@@ -68,6 +69,9 @@ func (m *Model) warnOfMissingControl(key string, item *workload.Item) {
 	style, _ := traffic.StyleOf(item)
 	if style.Verb.Fetches() && m.Scenario.NIC.Recovery == "irn" {
 		m.warn(key+".verb", "reads and atomics recover by go-back-N, not by irn")
+	}
+	if cannot := style.Verb.Fetches() || style.Service != transport.RC || m.Scenario.NIC.Recovery == "go-back-0"; cannot && style.Audience == traffic.Unicast && *m.Scenario.NIC.OutOfOrder {
+		m.warn(key, "nic.out_of_order does not apply to reads, atomics, uc, ud or go-back-0")
 	}
 	hasNoAcks := style.Audience == traffic.Unicast && (style.Service != transport.RC || style.Verb == transport.Read)
 	if algorithm := m.Scenario.CC.Algorithm; hasNoAcks && (!m.SendsCNPs() && algorithm != "none" || algorithm == "ztr-template") {

@@ -98,6 +98,8 @@ type Config struct {
 	RNRRetries int
 	NotReady   Syndrome // what the responder says when no receive is posted
 
+	ReorderWindow int64 // how early a packet may come without showing a loss; zero if they must be in order
+
 	// Under IRN.
 	Window                  int64 // packets beyond the oldest unacknowledged one
 	TimeoutLow, TimeoutHigh units.Time

@@ -77,7 +77,7 @@ func (r *Requester) expireSelective(now units.Time) {
 	r.restartTimer(now)
 }
 
-// Reorderer is what a responder needs under IRN, to keep packets that come out of order. Its zero
+// Reorderer is what a responder needs to keep packets that come out of order. Its zero
 // value holds none.
 type Reorderer struct {
 	inOrder    int64 // packets so far

@@ -23,6 +23,9 @@ func (h *Hosts) newController(qp *queuePair) (controller cc.Controller) {
 	if style.Rate > 0 {
 		controller = &capped{controller, style.Rate}
 	}
+	if len(style.Levels) > 0 {
+		controller = h.demote(qp, controller, style.Levels)
+	}
 	return controller
 }
 

@@ -23,7 +23,7 @@ func (h *Hosts) firstPSN(id traffic.FlowID) transport.PSN {
 func (h *Hosts) special(id traffic.FlowID) packet.Flags {
 	m, style := h.model, h.model.Traffic.Style(id)
 	mayRefuse := style.Verb != transport.Write && m.Profile(m.Traffic.Flows[id].Dst).NIC.Receive.Posted > 0
-	if style.TCP || style.Service != transport.RC || style.Verb.Fetches() || m.Recovery(id) != transport.GoBackN || mayRefuse {
+	if style.TCP || style.Service != transport.RC || style.Verb.Fetches() || m.Recovery(id) != transport.GoBackN || mayRefuse || m.ReorderWindow(id) > 0 {
 		return packet.Special
 	}
 	return 0

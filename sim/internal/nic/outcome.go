@@ -25,12 +25,12 @@ const (
 
 // Outcome is what became of a flow.
 type Outcome struct {
-	Start, End units.Time
-	Posted     units.Bytes // of an unreliable flow, what was sent
-	Acked      units.Bytes // or of an unreliable flow, what arrived
-	Spent      TimeUse
-	State      State
-	TimedOut   bool // at least once
+	Start, End       units.Time
+	Posted           units.Bytes // of an unreliable flow, what was sent
+	Acked            units.Bytes // or of an unreliable flow, what arrived
+	Spent            TimeUse
+	State            State
+	TimedOut, SawGap bool // at least once
 	// The requester's port and its condition when the flow failed, or now if it is running.
 	Paused, LinkDown bool
 	Port             graph.PortID

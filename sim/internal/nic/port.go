@@ -194,7 +194,7 @@ func (h *Hosts) sendData(qp *queuePair, p *wire.Port, index uint32, now units.Ti
 		h.onDrained(qp, now)
 	case qp.inBurst():
 		qp.place = ready
-		h.lanes[index].round.pushFront(qp)
+		h.lanes[h.wire.Index(qp.port, qp.lane)].round.pushFront(qp)
 		p.Backlog |= wire.Only(qp.lane)
 	case qp.notBefore > p.BusyUntil:
 		h.admit(qp, p, now)

@@ -64,6 +64,8 @@ func (h *Hosts) onRequest(id graph.PortID, now units.Time, pkt *packet.Packet) {
 			h.wire.Unwanted(id, wire.Lane(adapter.laneOf[pkt.Flags.Marking()]), now, pkt)
 			return
 		}
+	case r.config.ReorderWindow > 0:
+		action, reply = r.reorderer.Tolerate(&r.Responder, r.config, now, header)
 	case r.config.Recovery == transport.IRN:
 		action, reply = r.reorderer.Receive(&r.Responder, header)
 	default:

@@ -222,7 +222,7 @@ func (h *Hosts) onProgress(qp *queuePair, now units.Time, pkt *packet.Packet, pr
 	limits := qp.controller.Acked(now, ack)
 	if progress.Lost {
 		limits = qp.controller.Lost(now)
-		qp.setbacks++
+		qp.setbacks, h.outcomes[qp.flow].SawGap = qp.setbacks+1, true
 	}
 	if progress.Lost || qp.flags&packet.Special != 0 {
 		h.watchDeadline(qp)

@@ -65,6 +65,9 @@ func (h *Hosts) onStack(e *engine.Event) {
 	if qp := h.senders[pkt.Flow]; qp != nil {
 		before := qp.delivered()
 		qp.tcp.Receive(now, segmentOf(pkt, qp.tcp.Acked()), h.roundTrip(now, pkt), pkt.Flags&packet.Marked != 0)
+		if qp.tcp.CanSend() && qp.tcp.Resending() {
+			h.outcomes[pkt.Flow].SawGap = true
+		}
 		if h.Acked += qp.delivered() - before; qp.tcp.Done() {
 			h.end(qp, now, Done)
 		} else {

@@ -79,6 +79,7 @@ const (
 	Nak                                       // an ACK that reports a gap
 	Special                                   // of a flow that is more than data pushed over go-back-N
 	Flooded                                   // switches copy it, or it is such a copy
+	Detouring                                 // it is on its way to a waypoint
 
 	NotReady = Nak | AckRequest // an RNR NAK
 )

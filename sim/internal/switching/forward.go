@@ -73,16 +73,16 @@ func (s *Switches) forward(e *engine.Event, sw *device, laneID wire.Lane) {
 		s.copyToGroup(e, sw, laneID)
 		return
 	}
-	outID, ok := s.nextHop(in.Node, pkt)
+	if e.Target.Kind() == wire.SwitchArrival && sw.cutsThrough && s.mustAwaitTail(in, pkt) {
+		w.Post(in.Unit, now+w.TailAfter(in, pkt), engine.NewTarget(wire.SwitchTail, inID), pkt)
+		return
+	}
+	outID, ok := s.choose(in.Node, e)
 	if !ok {
 		w.Drop(inID, laneID, now, pkt, wire.NoRoute)
 		return
 	}
 	out, outLane := w.Port(outID), laneID
-	if sw.cutsThrough && e.Target.Kind() == wire.SwitchArrival && out.FasterThan(in) { // it would run out of frame to send
-		w.Post(in.Unit, now+w.TailAfter(in, pkt), engine.NewTarget(wire.SwitchTail, inID), pkt)
-		return
-	}
 	if out.Flags&wire.Floods != 0 && s.forgot(e, sw, outID, laneID) {
 		return
 	}
@@ -95,20 +95,6 @@ func (s *Switches) forward(e *engine.Event, sw *device, laneID wire.Lane) {
 		return
 	}
 	s.hold(e, sw, outID, laneID, outLane)
-}
-
-// nextHop is the port by which a switch sends a packet on, if it has a route.
-func (s *Switches) nextHop(node graph.NodeID, pkt *packet.Packet) (id graph.PortID, ok bool) {
-	sw := &s.devices[node-s.firstNode]
-	first, count := s.routes.Choices(&sw.row, pkt.Address.Host())
-	hop := s.routes.Hop(first + s.hasher.Pick(sw.salt, pkt, count))
-	if hop == route.AskAgain {
-		if s.hops = s.routes.NextHops(s.hops[:0], node, pkt.Address.Host()); len(s.hops) == 0 {
-			return 0, false
-		}
-		hop = s.hops[s.hasher.Pick(sw.salt, pkt, uint32(len(s.hops)))]
-	}
-	return sw.firstPort + graph.PortID(hop), true
 }
 
 // rewrite changes the marking of a packet that goes on to another switch, and returns its egress

@@ -27,19 +27,3 @@ func (s *Switches) Leaving(id graph.PortID) (account uint32, ok bool) {
 	}
 	return s.leaving[id].account, s.leaving[id].size > 0
 }
-
-// Crosses reports whether a packet that leaves by a port would also leave by another.
-func (s *Switches) Crosses(from graph.PortID, pkt *packet.Packet, other graph.PortID) bool {
-	g := s.model.Graph
-	for from != other {
-		next := g.Ports[from].PeerNode
-		if g.IsHost(next) {
-			return false
-		}
-		var routed bool
-		if from, routed = s.nextHop(next, pkt); !routed {
-			return false
-		}
-	}
-	return true
-}

@@ -100,7 +100,7 @@ func (s *Switches) attend(id graph.PortID, index uint32, now units.Time, pkt *pa
 }
 
 func (s *Switches) stamp(id graph.PortID, now units.Time, pkt *packet.Packet) {
-	if s.wire.Telemetry != nil && pkt.Flags&packet.Data != 0 {
+	if s.stamps && pkt.Flags&packet.Data != 0 {
 		s.stampTelemetry(id, now, pkt)
 	}
 }

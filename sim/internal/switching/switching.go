@@ -7,6 +7,7 @@ import (
 	"github.com/sluice/sluice/internal/route"
 	"github.com/sluice/sluice/internal/traffic"
 	"github.com/sluice/sluice/internal/unchecked"
+	"github.com/sluice/sluice/sim/internal/balance"
 	"github.com/sluice/sluice/sim/internal/ecmp"
 	"github.com/sluice/sluice/sim/internal/engine"
 	"github.com/sluice/sluice/sim/internal/random"
@@ -24,13 +25,14 @@ type Switches struct {
 	hasher    ecmp.Hasher
 	firstNode graph.NodeID
 
-	model    *model.Model
-	rewrites bool
-	groups   []traffic.FlowID // the multicasts
-	trees    map[traffic.FlowID]route.Tree
-	rings    rings
-	hops     []uint16       // scratch
-	targets  []graph.PortID // scratch
+	model            *model.Model
+	rewrites, stamps bool
+	balancers        []balance.Balancer // by device; nil where it only hashes
+	groups           []traffic.FlowID   // the multicasts
+	trees            map[traffic.FlowID]route.Tree
+	rings            rings
+	hops             []uint16       // scratch
+	targets          []graph.PortID // scratch
 }
 
 // device is one switch.
@@ -40,7 +42,7 @@ type device struct {
 	salt        uint64
 	firstPort   graph.PortID
 	cutsThrough bool
-	unusual     bool // it cuts through, stamps telemetry, rewrites or floods
+	unusual     bool // it cuts through, stamps telemetry, rewrites, floods or has a balancer
 	buffer
 	random random.Stream
 	rare   *rare
@@ -72,7 +74,7 @@ func New(m *model.Model, links *wire.Wire, hasher ecmp.Hasher) *Switches {
 	g := m.Graph
 	s := &Switches{
 		devices: make([]device, g.Switches()), lanes: make([]lane, len(links.Volumes)),
-		hasher: hasher, firstNode: graph.NodeID(g.Hosts), model: m, rewrites: m.Rewrites(),
+		hasher: hasher, firstNode: graph.NodeID(g.Hosts), model: m, rewrites: m.Rewrites(), stamps: m.Algorithm.Telemetry,
 	}
 	if m.Scenario.Model.Release == "end" {
 		s.leaving = make([]leaving, len(g.Ports))
@@ -101,6 +103,7 @@ func New(m *model.Model, links *wire.Wire, hasher ecmp.Hasher) *Switches {
 		}
 	}
 	s.enableFlooding(links)
+	s.enableBalancers(links)
 	s.Reroute(m.Routes)
 	return s
 }

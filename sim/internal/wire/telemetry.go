@@ -4,18 +4,33 @@ import (
 	"sync"
 
 	"github.com/sluice/sluice/cc"
+	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/sim/internal/packet"
 )
 
 // maxHops is how many switches can stamp a packet; any further ones overwrite the last stamp.
 const maxHops = 8
 
-// Record is what a packet carries under in-band telemetry. It goes out with the data and comes back
+// Record is what a packet carries under in-band telemetry or CONGA. It goes out with the data and comes back
 // with the ACK.
 type Record struct {
-	Value uint32 // what Packet.Extra would otherwise hold
-	count uint32
-	hops  [maxHops]cc.Hop
+	Value   uint32 // what Packet.Extra would otherwise hold
+	count   uint32
+	Overlay Overlay
+	hops    [maxHops]cc.Hop
+}
+
+// Overlay is CONGA's header, which a packet has between two rack switches.
+type Overlay struct {
+	Source       graph.NodeID
+	Path, Report PathLoad // its own, and one of those the other way
+}
+
+// PathLoad is the highest load on the way from an uplink.
+type PathLoad struct {
+	Uplink uint16
+	Load   uint8
+	Valid  bool
 }
 
 // Stamp adds a hop.
@@ -61,7 +76,7 @@ func (t *Telemetry) Allocate(value uint32) uint32 {
 	number := t.free[len(t.free)-1]
 	t.free = t.free[:len(t.free)-1]
 	record := t.Record(number)
-	record.Value, record.count = value, 0
+	record.Value, record.count, record.Overlay = value, 0, Overlay{}
 	return number
 }
 

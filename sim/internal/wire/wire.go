@@ -99,7 +99,7 @@ type Wire struct {
 	wholeNanoseconds bool
 
 	*Thread
-	Telemetry *Telemetry // nil unless the congestion control needs it
+	Telemetry *Telemetry // nil unless the congestion control or the routing needs it
 
 	model   *model.Model
 	details []portDetail
@@ -124,7 +124,7 @@ func New(m *model.Model, unitOf []engine.Unit, logPauses bool) *Wire {
 		gap: uint64(*m.Scenario.Model.Gap), wholeNanoseconds: *m.Scenario.Model.WholeNanoseconds,
 		model: m, logging: logPauses,
 	}
-	if m.Algorithm.Telemetry {
+	if m.Algorithm.Telemetry || m.Balances(model.CONGA) {
 		w.Telemetry = newTelemetry()
 	}
 	schedules := make([]*schedule, len(m.Profiles))
@@ -228,6 +228,11 @@ func (w *Wire) TailAfter(in *Port, pkt *packet.Packet) units.Time {
 // Free reports whether a packet of a lane could start now, with nothing else to go first.
 func (p *Port) Free(now units.Time, lane Lane) bool {
 	return p.BusyUntil <= now && p.Backlog&^p.Paused|p.Paused&Only(lane)|LaneSet(p.Flags) == 0
+}
+
+// TimeFor is about how long a port takes over some bytes.
+func (p *Port) TimeFor(size units.Bytes) units.Time {
+	return units.Time(float64(size) * float64(p.perByte) / (1 << fractionBits))
 }
 
 // FasterThan compares the rates of two ports.

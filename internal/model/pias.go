@@ -1,0 +1,47 @@
+package model
+
+import (
+	"fmt"
+	"strconv"
+
+	"github.com/sluice/sluice/internal/traffic"
+	"github.com/sluice/sluice/workload"
+)
+
+// LevelMarking is that of a flow's data at a level of PIAS. Beyond the last it is the flow's own.
+func (m *Model) LevelMarking(id traffic.FlowID, level int) Marking {
+	src, levels := m.Traffic.Flows[id].Src, m.Traffic.Style(id).Levels
+	if level < len(levels) {
+		return m.Profile(src).mark(levels[level].DSCP, nil)
+	}
+	return m.DataMarking(src, id)
+}
+
+// levelPriorities lists those of all levels, or of TCP's, by the fabric's own table.
+func (m *Model) levelPriorities(onlyTCP bool) (priorities []int) {
+	p := Profile{Settings: m.Scenario.Settings}
+	for _, item := range m.Scenario.Workload {
+		for _, level := range item.PIAS {
+			if !onlyTCP || item.Transport == "tcp" {
+				priorities = append(priorities, p.Priority(p.mark(level.DSCP, nil)))
+			}
+		}
+	}
+	return priorities
+}
+
+// warnOfLevels looks at the first flow of each entry.
+func (m *Model) warnOfLevels(items []workload.Item) {
+	for id, last := traffic.FlowID(0), -1; int(id) < len(m.Traffic.Flows); id++ {
+		if len(m.Traffic.Style(id).Levels) == 0 || m.Traffic.Item(id) == last {
+			continue
+		}
+		last = m.Traffic.Item(id)
+		p := m.Profile(m.Traffic.Flows[id].Src)
+		for level := range items[last].PIAS {
+			if own, next := p.Priority(m.LevelMarking(id, level)), p.Priority(m.LevelMarking(id, level+1)); own <= next {
+				m.warn("workload."+strconv.Itoa(last)+".pias."+strconv.Itoa(level), fmt.Sprintf("has priority %d, and what follows it has %d, which is no lower", own, next))
+			}
+		}
+	}
+}

@@ -1,0 +1,145 @@
+package sim
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/sluice/sluice/internal/finding"
+	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/traffic"
+	"github.com/sluice/sluice/sim/internal/ecmp"
+	"github.com/sluice/sluice/sim/internal/packet"
+	"github.com/sluice/sluice/units"
+)
+
+const (
+	// A port has a collision if the hash gave it this many times its share of the bytes,
+	collisionExcess = 1.4
+	// it was sending for this part of the time that its flows had something to send,
+	collisionBusy = 0.5
+	// and one of them took this many times its ideal.
+	collisionSlowdown = 1.3
+	// A fair hash would give some port of the fabric so many flows less often than this.
+	unfairBelow = 1e-4
+)
+
+// hashed is what the hash gave a port, beside what an even split would have.
+type hashed struct {
+	flows            int
+	fairFlows        float64
+	bytes, fairBytes float64
+	first, last      units.Time
+	leastIdle        units.Time
+	slowdown         float64
+	hasChoice        bool
+}
+
+// followHashes visits each port at which a hash chose for a flow's data, by the routes as they are at the end.
+func (r *Result) followHashes(id traffic.FlowID, from graph.PortID, visit func(chosen, first graph.PortID, choices []uint16)) {
+	n, g := r.network, r.network.Model.Graph
+	pkt := packet.Packet{Flow: id, Flags: packet.Data}
+	pkt.Address, _ = ecmp.Addresses(&n.Model.Traffic.Flows[id])
+	for node := g.Ports[from].PeerNode; !g.IsHost(node); node = g.Ports[from].PeerNode {
+		var routed bool
+		if from, routed = n.Switches.Hashed(node, &pkt); !routed {
+			return
+		}
+		choices := n.Switches.Choices(node, &pkt)
+		if len(choices) == 0 {
+			return
+		}
+		if len(choices) > 1 {
+			visit(from, g.Nodes[node].FirstPort, choices)
+		}
+	}
+}
+
+// firstPort is the one that a flow's data left its sender by, if it has sent any to one receiver.
+func (r *Result) firstPort(id traffic.FlowID) (port graph.PortID, ok bool) {
+	m, outcome := r.network.Model, r.outcome(id)
+	if port = outcome.Port; m.Traffic.Requester(id) != m.Traffic.Flows[id].Src {
+		port = m.Graph.Nodes[m.Traffic.Flows[id].Src].FirstPort
+	}
+	return port, outcome.Acked > 0 && m.Traffic.Style(id).Audience == traffic.Unicast
+}
+
+func (r *Result) hashedPorts() []hashed {
+	ports := make([]hashed, len(r.network.Model.Graph.Ports))
+	for id := range traffic.FlowID(r.Summary.Flows) {
+		from, ok := r.firstPort(id)
+		if !ok {
+			continue
+		}
+		outcome := r.outcome(id)
+		end, bytes := r.endOf(&outcome), float64(outcome.Acked)
+		took, ideal := r.effort(id, &outcome)
+		r.followHashes(id, from, func(chosen, first graph.PortID, choices []uint16) {
+			share := 1 / float64(len(choices))
+			for _, hop := range choices {
+				p := &ports[first+graph.PortID(hop)]
+				p.hasChoice, p.fairFlows, p.fairBytes = true, p.fairFlows+share, p.fairBytes+share*bytes
+			}
+			p := &ports[chosen]
+			if p.flows++; p.flows == 1 {
+				p.first, p.leastIdle = units.Never, units.Never
+			}
+			p.bytes, p.first, p.last = p.bytes+bytes, min(p.first, outcome.Start), max(p.last, end)
+			p.leastIdle, p.slowdown = min(p.leastIdle, end-outcome.Start-took), max(p.slowdown, float64(took)/float64(ideal))
+		})
+	}
+	return ports
+}
+
+// ecmpCollision is one finding for all the links that a hash overloaded while their equals had room.
+func (r *Result) ecmpCollision() []Finding {
+	ports, excess := r.hashedPorts(), map[graph.PortID]float64{}
+	var choices, unfair float64
+	for i := range ports {
+		p, id := &ports[i], graph.PortID(i)
+		if p.hasChoice {
+			choices++
+		}
+		if p.flows > 1 && p.bytes >= collisionExcess*p.fairBytes && p.slowdown >= collisionSlowdown &&
+			r.utilisation(id)*float64(r.span()) >= collisionBusy*float64(p.last-p.first-p.leastIdle) {
+			excess[id], unfair = p.bytes-p.fairBytes, max(unfair, surprise(p.flows, p.fairFlows))
+		}
+	}
+	if len(excess) == 0 {
+		return nil
+	}
+	worst := worstFirst(excess)
+	p, flows := &ports[worst[0]], r.flowsHashedTo(worst[0])
+	f := Finding{
+		Code: finding.ECMPCollision, Severity: finding.Info, Where: r.where(worst), Ports: r.evidence(worst), Flows: r.flowIDs(flows), AtNs: p.first.Nanoseconds(),
+		Message: fmt.Sprintf("The ECMP hash gave this link %.1f times its share of the bytes, in %s. The slowest took %.1f times its ideal.", p.bytes/p.fairBytes, r.someFlows(flows), p.slowdown),
+		Fix:     "Spread the traffic over more queue pairs, or balance by flowlet or by packet (routing.balance).",
+	}
+	if choices*math.Exp(-unfair) >= unfairBelow {
+		f.Message += " Any hash does that to a few large flows."
+		return []Finding{f}
+	}
+	f.Severity, f.Message = finding.Warning, f.Message+" That is more uneven than chance would make it: flows look alike to the hash, or switches repeat each other's choice."
+	f.Fix = "Give each switch its own routing.hash_seed, and cover what tells the flows apart in routing.hash_fields: src-port, or dst-qp where source ports repeat."
+	return []Finding{f}
+}
+
+// surprise is the negative logarithm of Chernoff's bound on a count that high, where some mean is expected.
+func surprise(count int, mean float64) float64 {
+	if float64(count) <= mean {
+		return 0
+	}
+	return float64(count)*math.Log(float64(count)/mean) - float64(count) + mean
+}
+
+func (r *Result) flowsHashedTo(port graph.PortID) (flows []traffic.FlowID) {
+	for id := range traffic.FlowID(r.Summary.Flows) {
+		if from, ok := r.firstPort(id); ok {
+			r.followHashes(id, from, func(chosen, _ graph.PortID, _ []uint16) {
+				if chosen == port {
+					flows = append(flows, id)
+				}
+			})
+		}
+	}
+	return flows
+}
