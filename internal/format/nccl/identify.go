@@ -1,0 +1,157 @@
+package nccl
+
+import (
+	"math"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/sluice/sluice/internal/problem"
+	"github.com/sluice/sluice/internal/textfile"
+)
+
+// identify works out what a table measured.
+func (t *table) identify(file textfile.File) (Test, *problem.Problem) {
+	if t.ranks == 1 {
+		return Test{}, file.Errorf(t.line, "this test ran on one rank; if it had several processes, build nccl-tests with MPI=1")
+	}
+	candidates := t.candidates()
+	if t.program != "" {
+		// A build may add to the name, as in all_reduce_perf_mpi.
+		if stem, _, isStandard := strings.Cut(filepath.Base(t.program), "_perf"); isStandard {
+			if programs[stem+"_perf"] == "" {
+				return Test{}, file.Errorf(t.line, "this test is of %s, which Sluice does not simulate", problem.Clip(t.program))
+			}
+			candidates = []string{programs[stem+"_perf"]}
+		}
+	}
+	for _, hint := range []string{t.command, mentioned(filepath.Base(file.Name))} {
+		if slices.Contains(candidates, hint) {
+			candidates = []string{hint}
+		}
+	}
+	switch len(candidates) {
+	case 0:
+		return Test{}, file.Errorf(t.line, "this test is of no collective that Sluice simulates")
+	case 2:
+		return Test{}, file.Errorf(t.line, `nothing tells whether this test is of %s or of %s; put a line such as "# Collective test starting: %[1]s" above it`,
+			programOf(candidates[0]), programOf(candidates[1]))
+	}
+	test := Test{File: file.Name, Line: t.line, Collective: candidates[0], Ranks: t.ranksOf(candidates[0])}
+	if test.Ranks.Least > test.Ranks.Most {
+		return Test{}, file.Errorf(t.line, "the count, algbw and busbw of this test fit no number of ranks in %s", programOf(test.Collective))
+	}
+	for _, row := range t.rows {
+		test.Rows = append(test.Rows, Row{row.size, row.busBandwidth(busFactor(test.Collective, test.Ranks.Least), busFactor(test.Collective, test.Ranks.Most))})
+	}
+	return test, nil
+}
+
+// candidates are the collectives, at most two, that print such rows.
+func (t *table) candidates() []string {
+	first := t.rows[0]
+	switch {
+	case first.rooted && first.shares == 1 && !first.reduces:
+		return []string{broadcast}
+	case first.rooted:
+		return nil // reduce, gather or scatter
+	case first.shares > 1 && first.reduces:
+		return []string{reduceScatter}
+	case first.shares > 1:
+		return t.gatherOrExchange()
+	case !first.reduces:
+		return []string{sendReceive}
+	}
+	// Only on two ranks is the busbw of an all-reduce its algbw.
+	switch least, _ := t.ratio(); {
+	case least > 1 || !first.hasRoot:
+		return []string{allReduce}
+	case t.ranksOf(allReduce).distance(t.listedRanks()) > 0 && t.listedRanks() > 2:
+		return []string{sendReceive}
+	}
+	return t.byChecks(allReduce, sendReceive)
+}
+
+func (t *table) gatherOrExchange() []string {
+	first := t.rows[0]
+	least, _ := t.ratio()
+	switch {
+	case first.hasRoot && least > busFactor(allGather, first.shares):
+		return nil // hypercube
+	case first.hasRoot:
+		return t.byChecks(allGather, allToAll)
+	case t.columns == nil:
+		return []string{allGather, allToAll}
+	case slices.Contains(t.columns, "redop"):
+		return []string{allToAll} // each program once had a header of its own
+	}
+	return []string{allGather}
+}
+
+// byChecks goes by this: alltoall_perf and sendrecv_perf never check their in-place results.
+func (t *table) byChecks(checksBoth, checksOne string) []string {
+	switch {
+	case slices.ContainsFunc(t.rows, func(p printed) bool { return p.checked && p.uncheckedInPlace }):
+		return []string{checksOne}
+	case slices.ContainsFunc(t.rows, func(p printed) bool { return p.checkedInPlace }):
+		return []string{checksBoth}
+	}
+	return []string{checksBoth, checksOne}
+}
+
+// ratio bounds busbw over algbw, by all the rows together.
+func (t *table) ratio() (least, most float64) {
+	most = math.Inf(1)
+	for _, row := range t.rows {
+		least, most = max(least, row.busbw.least()/row.algbw.most()), min(most, row.busbw.most()/row.algbw.least())
+	}
+	return least, most
+}
+
+// listedRanks is those of one group, or zero without a list.
+func (t *table) listedRanks() int { return t.ranks / max(1, len(t.groups)) }
+
+// ranksOf trusts the rows above the list of ranks, which people shorten.
+func (t *table) ranksOf(collective string) Ranks {
+	fits := Ranks{2, unbounded}
+	switch shares := t.rows[0].shares; {
+	case isDivided(collective) != (shares > 1):
+		return Ranks{2, 0}
+	case shares > 1:
+		return exactly(shares)
+	case collective == allReduce:
+		// The ratio is 2(n-1)/n.
+		ranksAt := func(ratio float64) float64 { return min(2/max(0, 2-ratio), unbounded) }
+		least, most := t.ratio()
+		if fits = (Ranks{max(2, int(math.Ceil(ranksAt(least)))), int(ranksAt(most))}); least >= 2 {
+			return Ranks{2, 0}
+		}
+	}
+	if fits.distance(t.listedRanks()) == 0 {
+		return exactly(t.listedRanks())
+	}
+	return fits
+}
+
+// busFactor is busbw over algbw.
+func busFactor(collective string, ranks int) float64 {
+	others := float64(ranks-1) / float64(ranks)
+	switch {
+	case collective == allReduce:
+		return 2 * others
+	case isDivided(collective):
+		return others
+	}
+	return 1
+}
+
+// busBandwidth comes from the time where that has more digits, as it has at small sizes, and agrees.
+func (p *printed) busBandwidth(leastFactor, mostFactor float64) float64 {
+	const perMicrosecond = 1e-3 // a byte, in 10^9 bytes a second
+	at := func(factor, time float64) float64 { return float64(p.size) * perMicrosecond * factor / time }
+	least, most := at(leastFactor, p.time.most()), at(mostFactor, p.time.least())
+	if most-least < p.busbw.error && least <= p.busbw.most() && most >= p.busbw.least() {
+		return at((leastFactor+mostFactor)/2, p.time.value)
+	}
+	return p.busbw.value
+}
