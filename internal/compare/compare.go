@@ -24,6 +24,7 @@ type Comparison struct {
 	BySize    []SizeClass           `json:"slowdown_by_size"`
 	TimeSpent []Figure              `json:"time_spent"`
 	Flows     *FlowChanges          `json:"flows"` // nil if the runs have different flows
+	Jobs      []Job                 `json:"jobs"`
 }
 
 // Side is one of the runs.
@@ -58,7 +59,7 @@ func Runs(a, b *runfolder.Run) *Comparison {
 		Version: version, A: side(a), B: side(b), Scenario: scenarios(*a.Scenario, *b.Scenario),
 		Figures: figures(&a.Summary, &b.Summary), Findings: findings(a.Summary.Findings, b.Summary.Findings),
 		BySize: sizeClasses(a.Summary.BySize, b.Summary.BySize), TimeSpent: timeSpent(&a.Summary.TimeSpent, &b.Summary.TimeSpent),
-		Flows: flowChanges(a.Flows, b.Flows),
+		Flows: flowChanges(a.Flows, b.Flows), Jobs: jobs(a.Summary.Jobs, b.Summary.Jobs),
 	}
 }
 

@@ -16,6 +16,7 @@ const (
 	Count       Unit = "count"
 	Nanoseconds Unit = "ns"
 	Gbps        Unit = "gbps"
+	GBps        Unit = "gbytes_per_s"
 	Ratio       Unit = "ratio"
 	Share       Unit = "share" // of 1
 )

@@ -26,7 +26,7 @@ type comparisonPage struct {
 // Comparison writes two runs side by side for a terminal.
 func Comparison(w io.Writer, c *compare.Comparison) error {
 	p := &comparisonPage{Comparison: c}
-	for _, section := range []func(){p.sides, p.scenario, p.findings, p.figures, p.slowdown, p.timeSpent, p.flows} {
+	for _, section := range []func(){p.sides, p.scenario, p.findings, p.jobs, p.figures, p.slowdown, p.timeSpent, p.flows} {
 		section()
 	}
 	_, err := p.WriteTo(w)
@@ -102,7 +102,9 @@ func (p *comparisonPage) figures() {
 }
 
 func (p *comparisonPage) timeSpent() {
-	p.table([]string{"Flow time", "A", "B", "change"}, figureRows(p.TimeSpent))
+	if p.A.Flows+p.B.Flows > 0 {
+		p.table([]string{"Flow time", "A", "B", "change"}, figureRows(p.TimeSpent))
+	}
 }
 
 func figureRows(figures []compare.Figure) (rows [][]string) {
@@ -129,6 +131,8 @@ func amount(value *float64, unit compare.Unit) string {
 		return Span(*value)
 	case compare.Gbps:
 		return rate(*value)
+	case compare.GBps:
+		return ratio(*value) + " GB/s"
 	case compare.Ratio:
 		return ratio(*value)
 	case compare.Share:
@@ -175,6 +179,9 @@ func (p *comparisonPage) slowdown() {
 
 func (p *comparisonPage) flows() {
 	c := p.Flows
+	if p.A.Flows+p.B.Flows == 0 {
+		return
+	}
 	if c == nil {
 		p.WriteString("\nThe runs have different flows, so these are not compared one by one.\n")
 		return

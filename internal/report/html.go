@@ -8,6 +8,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/sluice/sluice/internal/format/nccl"
 	"github.com/sluice/sluice/internal/timeline"
 	"github.com/sluice/sluice/sim"
 )
@@ -16,7 +17,7 @@ import (
 var web embed.FS
 
 // scripts are joined in this order into one module.
-var scripts = []string{"format", "dom", "run", "colours", "layout", "links", "map", "chart", "timeplots", "slowdown", "player", "findings", "main"}
+var scripts = []string{"format", "dom", "run", "colours", "layout", "links", "map", "chart", "timeplots", "jobs", "uplinks", "slowdown", "player", "findings", "main"}
 
 // What keeps the page small, whatever the scenario says.
 const (
@@ -28,17 +29,21 @@ const (
 
 // document is what web/page.html shows.
 type document struct {
-	Description  string
-	Setup        []string
-	Verdict      verdict
-	Findings     []numberedFinding
-	MoreFindings int
-	Figures      []figure
-	TimeParts    []timePart
-	TimeSpent    []timeRow
-	Latency      htmlTable
-	Tables       []htmlTable
-	MapNote      string
+	Description         string
+	Setup               []string
+	Verdict             verdict
+	Findings            []numberedFinding
+	MoreFindings        int
+	Figures             []figure
+	TimeParts           []timePart
+	TimeSpent           []timeRow
+	Latency             htmlTable
+	Tables              []htmlTable
+	MapNote             string
+	Jobs                []jobView
+	MoreJobs            int
+	LogNote, UplinkNote string
+	HasFlows            bool
 
 	Data     pageData
 	Readings template.HTML // base64, which escaping would only make longer
@@ -49,24 +54,33 @@ type document struct {
 
 // pageData is what the scripts read; web/run.js has the same types.
 type pageData struct {
-	Map      mapData      `json:"map"`
-	Marks    []markData   `json:"marks"` // by finding
-	Time     timeData     `json:"time"`
-	Slowdown slowdownData `json:"slowdown"`
+	Map      mapData       `json:"map"`
+	Marks    []markData    `json:"marks"` // by finding
+	Time     timeData      `json:"time"`
+	Slowdown slowdownData  `json:"slowdown"`
+	Jobs     []jobData     `json:"jobs"`
+	Outages  []outageData  `json:"outages"`
+	Uplinks  []balanceData `json:"uplinks"`
 }
 
-// HTML writes a run as one page that needs no other file.
-func HTML(w io.Writer, result *sim.Result, frames *timeline.Timeline) error {
+// HTML writes a run as one page that needs no other file, with any tests beside its jobs.
+func HTML(w io.Writer, result *sim.Result, frames *timeline.Timeline, tests ...nccl.Test) error {
 	summary := &result.Summary
 	shown := summary.Findings[:min(len(summary.Findings), findingsShown)]
 	flows := digestFlows(result, shown)
+	jobs, jobPlots := jobsOf(result, tests)
+	uplinks, uplinkNote := balancesOf(result.Uplinks())
 	d := document{
 		Description: clip(result.Scenario.Description, longestText), Setup: setupOf(summary), Verdict: verdictOf(summary),
 		Findings: numbered(shown, flows.named), MoreFindings: len(summary.Findings) - len(shown),
 		Figures: figuresOf(summary), Tables: tablesOf(summary), MapNote: mapNotes[frames.Map.Detail],
 		TimeParts: timeParts, TimeSpent: timeRowsOf(summary, shown, flows), Latency: latencyTable(summary),
-		Data:     pageData{mapDataOf(frames.Map), marksOf(frames.Map, shown), timeDataOf(frames), flows.sizes.data()},
+		Jobs: jobs, MoreJobs: len(summary.Jobs) - len(jobs), UplinkNote: uplinkNote, HasFlows: summary.Flows > 0,
+		Data:     pageData{mapDataOf(frames.Map), marksOf(frames.Map, shown), timeDataOf(frames), flows.sizes.data(), jobPlots, outagesOf(result), uplinks},
 		Readings: template.HTML(packReadings(frames)),
+	}
+	if len(tests) > 0 {
+		d.LogNote = measuredNote
 	}
 	var script strings.Builder
 	for _, name := range scripts {

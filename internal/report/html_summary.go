@@ -3,6 +3,7 @@ package report
 import (
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/sluice/sluice/internal/finding"
 	"github.com/sluice/sluice/sim"
@@ -51,13 +52,24 @@ func setupOf(s *sim.Summary) []string {
 }
 
 func verdictOf(s *sim.Summary) verdict {
-	text := "Every flow is done."
+	all, jobsLeft := "Every flow is done", jobsNotDone(s.Jobs)
+	if len(s.Jobs) > 0 {
+		all = "Every job and flow is done"
+	}
+	text := all + "."
 	hasError := slices.ContainsFunc(s.Findings, func(f sim.Finding) bool { return f.Severity == finding.Error })
 	if hasError {
-		text = "Every flow is done, but there is an error."
+		text = all + ", but there is an error."
+	}
+	var left []string
+	if jobsLeft > 0 {
+		left = append(left, count(jobsLeft)+" of "+counted(len(s.Jobs), "job"))
 	}
 	if s.Unfinished > 0 {
-		text = "Not done: " + count(s.Unfinished) + " of " + counted(s.Flows, "flow") + "."
+		left = append(left, count(s.Unfinished)+" of "+counted(s.Flows, "flow"))
+	}
+	if left != nil {
+		text = "Not done: " + strings.Join(left, " and ") + "."
 	}
 	text += map[string]string{
 		"deadlocked": " The run ended in a deadlock.", "livelocked": " The run ended in a livelock.",
@@ -66,7 +78,7 @@ func verdictOf(s *sim.Summary) verdict {
 	if len(s.Findings) == 0 {
 		text += " There are no findings."
 	}
-	return verdict{s.Unfinished > 0 || hasError, text}
+	return verdict{left != nil || hasError, text}
 }
 
 func figuresOf(s *sim.Summary) []figure {

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/sluice/sluice/internal/format/nccl"
 	"github.com/sluice/sluice/sim"
 )
 
@@ -29,19 +30,20 @@ type terminal struct{ bytes.Buffer }
 type page struct {
 	terminal
 	*sim.Summary
+	tests []nccl.Test
 }
 
-// Text writes the summary of a run for a terminal.
-func Text(w io.Writer, summary *sim.Summary) error {
-	p := &page{Summary: summary}
-	for _, section := range []func(){p.setup, p.totals, p.findings, p.notDone, p.drops, p.latency, p.slowdown, p.ports, p.buffers} {
+// Text writes the summary of a run for a terminal, with any tests beside its jobs.
+func Text(w io.Writer, summary *sim.Summary, tests ...nccl.Test) error {
+	p := &page{Summary: summary, tests: tests}
+	for _, section := range []func(){p.setup, p.totals, p.findings, p.jobs, p.notDone, p.drops, p.latency, p.slowdown, p.ports, p.uplinks, p.buffers} {
 		section()
 	}
 	_, err := p.WriteTo(w)
 	return err
 }
 
-func (p *page) line(label, text string) {
+func (p *terminal) line(label, text string) {
 	const indent = "            "
 	fmt.Fprintf(p, "%-*s%s\n", len(indent), label, wrap(text, indent))
 }
@@ -74,6 +76,13 @@ func (p *page) setup() {
 }
 
 func (p *page) totals() {
+	if len(p.Jobs) > 0 {
+		p.line("Jobs", count(len(p.Jobs)-jobsNotDone(p.Jobs))+" of "+count(len(p.Jobs))+" done")
+	}
+	if p.Flows == 0 {
+		p.line("Flows", "none in "+Span(p.EndNs-p.StartNs)+", so nothing crossed the fabric"+endings[p.Ended])
+		return
+	}
 	flows := count(p.Flows-p.Unfinished) + " of " + count(p.Flows) + " done"
 	if p.Failed > 0 {
 		flows += ", " + count(p.Failed) + " failed"

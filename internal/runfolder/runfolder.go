@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/sluice/sluice/internal/format/nccl"
 	"github.com/sluice/sluice/internal/outfile"
 	"github.com/sluice/sluice/internal/problem"
 	"github.com/sluice/sluice/scenario"
@@ -27,10 +28,12 @@ const (
 	scenarioFile = "scenario.yaml"
 )
 
-var tables = []struct {
+type tableFile struct {
 	name  string
 	write func(io.Writer, *sim.Result) error
-}{
+}
+
+var tables = []tableFile{
 	{flowsFile, writeFlows}, {"flow-times.csv", writeFlowTimes}, {"unfinished.csv", writeUnfinished},
 	{"ports.csv", writePorts}, {"counters.csv", writeCounters},
 }
@@ -43,7 +46,7 @@ func Prepare(dir string) (undo func(), err error) {
 		return err == nil
 	}
 	names := []string{scenarioFile, summaryFile, reportFile}
-	for _, table := range tables {
+	for _, table := range slices.Concat(tables, jobTables) {
 		names = append(names, table.name)
 	}
 	if i := slices.IndexFunc(names, exists); i >= 0 && earlierRun(dir) == nil {
@@ -80,16 +83,16 @@ func retireExtras(batch *outfile.Batch, dir string) {
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		name := entry.Name()
-		if isScenarioPart(name) || earlier.Compat == scenario.CompatHPCC && (name == FCTFile || name == PFCFile) {
+		if isScenarioPart(name) || len(earlier.Jobs) > 0 && isJobTable(name) || earlier.Compat == scenario.CompatHPCC && (name == FCTFile || name == PFCFile) {
 			batch.Retire(filepath.Join(dir, name))
 		}
 	}
 }
 
 // Write adds the files of a run to a batch. The summary is last, so a folder that has it has all.
-func Write(batch *outfile.Batch, dir string, result *sim.Result, writeReport func(io.Writer) error) error {
+func Write(batch *outfile.Batch, dir string, result *sim.Result, writeReport func(io.Writer) error, tests ...nccl.Test) error {
 	retireExtras(batch, dir)
-	for _, table := range tables {
+	for _, table := range tablesOf(&result.Summary) {
 		if err := batch.Write(filepath.Join(dir, table.name), func(w io.Writer) error { return table.write(w, result) }); err != nil {
 			return err
 		}
@@ -100,13 +103,19 @@ func Write(batch *outfile.Batch, dir string, result *sim.Result, writeReport fun
 	if err := batch.Write(filepath.Join(dir, reportFile), writeReport); err != nil {
 		return err
 	}
-	return batch.Write(filepath.Join(dir, summaryFile), func(w io.Writer) error { return WriteSummary(w, &result.Summary) })
+	return batch.Write(filepath.Join(dir, summaryFile), func(w io.Writer) error { return WriteSummary(w, &result.Summary, tests...) })
 }
 
-// WriteSummary writes summary.json.
-func WriteSummary(w io.Writer, summary *sim.Summary) error {
+// WriteSummary writes summary.json, with what the tests measured in the rows of its jobs.
+func WriteSummary(w io.Writer, summary *sim.Summary, tests ...nccl.Test) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(summary)
+	if len(tests) == 0 {
+		return encoder.Encode(summary)
+	}
+	return encoder.Encode(struct {
+		*sim.Summary
+		Jobs []nccl.Job `json:"jobs"`
+	}{summary, nccl.Beside(summary.Jobs, tests)})
 }

@@ -60,10 +60,17 @@ class Chart {
    * @param {Pen} pen @param {number[][]} points @returns {HTMLElement}
    */
   line(pen, points) {
-    const dashed = pen.dashed ? " dashed" : "";
-    addSVG(this.svg, "polyline", { class: "series" + dashed, stroke: pen.colour, points: points.map(([x, y]) => `${this.x(x)},${this.y(y)}`).join(" ") });
+    addSVG(this.svg, "polyline", { class: pen.dashed ? "series dashed" : "series", stroke: pen.colour, points: points.map(([x, y]) => `${this.x(x)},${this.y(y)}`).join(" ") });
+    return this.key(pen);
+  }
+
+  /**
+   * Adds a pen to the legend, and returns the place for its value.
+   * @param {Pen} pen @returns {HTMLElement}
+   */
+  key(pen) {
     const entry = addHTML(this.legend, "span");
-    addHTML(entry, "span", "swatch" + dashed).style.color = pen.colour;
+    addHTML(entry, "span", pen.dashed ? "swatch dashed" : "swatch").style.color = pen.colour;
     entry.append(pen.name);
     return addHTML(entry, "b");
   }

@@ -8,6 +8,7 @@ const UNITS = {
   bytes: { names: ["B", "KB", "MB", "GB", "TB"], least: 1 },
   rate: { names: ["bps", "Kbps", "Mbps", "Gbps", "Tbps", "Pbps"], least: 1 },
   packets: { names: ["packets/s", "thousand packets/s", "million packets/s"], least: 1 },
+  busbw: { names: ["GB/s"], least: 1 },
   ports: { names: ["ports"], least: 1 },
   share: { names: ["%"], least: 0.01 },
 };

@@ -37,7 +37,9 @@ document.querySelectorAll(".finding").forEach((article, index) =>
 measure.addEventListener("change", recolour);
 
 plots.plotFabric(byId("plots"));
-plotSlowdown(byId("slowdown-plots"), run.slowdown);
+if (run.jobs.length > 0) new JobPlots(run, plots, byId("job-plots"));
+if (run.uplinks.length > 0) drawUplinks(byId("uplink-plots"), run.uplinks);
+if (byId("slowdown")) plotSlowdown(byId("slowdown-plots"), run.slowdown);
 byId("time-note").textContent =
   "Click or drag in a plot to move the slider." +
   (moments.some(({ onset }) => onset !== undefined) ? " A numbered line is when that finding was first seen." : "") +

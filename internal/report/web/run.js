@@ -17,7 +17,8 @@
 /** A gauge is a set of ports: first the cells, then both directions of each bundle. */
 class Run {
   constructor() {
-    /** @type {{map: FabricData, marks: Mark[], time: {origin: number, interval: number, frames: Frame[]}, slowdown: Slowdown}} */
+    /** @type {{map: FabricData, marks: Mark[], time: {origin: number, interval: number, frames: Frame[]}, slowdown: Slowdown,
+     *   jobs: Job[], outages: Outage[], uplinks: Balance[]}} */
     const data = JSON.parse(byId("data").textContent ?? "");
     this.fabric = data.map;
     this.marks = data.marks;
@@ -25,6 +26,9 @@ class Run {
     this.origin = data.time.origin;
     this.interval = data.time.interval;
     this.slowdown = data.slowdown;
+    this.jobs = data.jobs;
+    this.outages = data.outages;
+    this.uplinks = data.uplinks;
     this.gauges = this.fabric.cells.length + 2 * this.fabric.bundles.length;
 
     const packed = atob(byId("readings").textContent ?? "");

@@ -41,18 +41,26 @@ class TimePlots {
   /** @param {Element} parent @param {string} title @param {Units} units @param {Series[]} series */
   plot(parent, title, units, series) {
     const chart = new Chart(parent, title, this.axis, linearAxis(Math.max(...series.flatMap((s) => s.values)), units));
+    const readouts = series.map((s) => chart.line(s, s.values.flatMap((value, i) => [[this.edges[i], value], [this.edges[i + 1], value]])));
+    this.attach(parent, chart, (frame) => series.forEach((s, i) => (readouts[i].textContent = quantity(s.values[frame], units))));
+  }
+
+  /**
+   * Gives a chart on this axis the lulls, the findings and the cursor.
+   * @param {Element} parent @param {Chart} chart @param {(frame: number) => void} onFrame
+   */
+  attach(parent, chart, onFrame) {
     const band = (/** @type {number} */ i) => ({
       x: chart.x(this.edges[i]), width: Math.max(1.5, chart.x(this.edges[i + 1]) - chart.x(this.edges[i])), y: CHART.top, height: CHART.bottom - CHART.top,
     });
     this.shortened.forEach((shortened, i) => shortened && addSVG(chart.background, "rect", { class: "shortened", ...band(i) }));
     const cursor = addSVG(chart.background, "rect", { class: "cursor" });
-    const readouts = series.map((s) => chart.line(s, s.values.flatMap((value, i) => [[this.edges[i], value], [this.edges[i + 1], value]])));
     /** @type {number[]} */
     const flags = [];
     this.onsets.forEach((ns, index) => ns !== undefined && this.flag(chart, ns, index + 1, flags));
     const follow = (/** @type {number} */ frame) => {
       setAttributes(cursor, band(frame));
-      series.forEach((s, i) => (readouts[i].textContent = quantity(s.values[frame], units)));
+      onFrame(frame);
     };
     this.followers.set(parent, [...(this.followers.get(parent) ?? []), follow]);
 
@@ -64,15 +72,20 @@ class TimePlots {
     chart.svg.addEventListener("pointermove", drag);
   }
 
+  /** @param {number} ns On the clock of the page. @returns {number} Where that is on the axis. */
+  place(ns) {
+    const frame = this.run.frameAt(ns);
+    const { start, end } = this.run.frames[frame];
+    const share = Math.max(0, Math.min(1, (ns - start) / (end - start) || 0));
+    return this.edges[frame] + share * (this.edges[frame + 1] - this.edges[frame]);
+  }
+
   /**
    * Marks when a finding was first seen.
    * @param {Chart} chart @param {number} ns @param {number} number @param {number[]} taken Where the others have their numbers.
    */
   flag(chart, ns, number, taken) {
-    const frame = this.run.frameAt(ns);
-    const { start, end } = this.run.frames[frame];
-    const share = Math.max(0, Math.min(1, (ns - start) / (end - start) || 0));
-    const x = chart.x(this.edges[frame] + share * (this.edges[frame + 1] - this.edges[frame]));
+    const x = chart.x(this.place(ns));
     const flag = addSVG(chart.svg, "g", { class: "event" });
     addSVG(flag, "line", { x1: x, x2: x, y1: CHART.top - 6, y2: CHART.bottom });
     let free = x;

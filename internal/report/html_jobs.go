@@ -1,0 +1,169 @@
+package report
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/sluice/sluice/internal/format/nccl"
+	"github.com/sluice/sluice/sim"
+)
+
+// What keeps the jobs' part of the page small.
+const (
+	jobsShown      = 32
+	plotsOfJobs    = 12 // in all, but at least one for each
+	mostPlotsOfJob = 4
+	stretchesShown = 160 // in a lane or a plot
+	outagesShown   = 16
+)
+
+// jobData has the times of the findings, in nanoseconds.
+type jobData struct {
+	Name       string          `json:"name"`
+	Done       bool            `json:"done"`
+	Start      float64         `json:"start"`
+	End        float64         `json:"end"`
+	Iterations []iterationData `json:"iterations"`
+	Plots      []bandwidthData `json:"plots"`
+}
+
+// iterationData is one iteration, or some in a row.
+type iterationData struct {
+	First   int     `json:"first"`
+	Count   int     `json:"count"`
+	Start   float64 `json:"start"`
+	End     float64 `json:"end"`
+	Longest float64 `json:"longest"`
+}
+
+// bandwidthData is the runs of one kind of collective.
+type bandwidthData struct {
+	Title     string        `json:"title"`
+	Stretches []stretchData `json:"stretches"`
+}
+
+// stretchData is the runs that ended at about one time, with bus bandwidths in 10^9 bytes a second.
+type stretchData struct {
+	Start float64 `json:"start"`
+	End   float64 `json:"end"`
+	Runs  int     `json:"runs"`
+	Mean  float32 `json:"mean"`
+	Least float32 `json:"least"`
+}
+
+// outageData is a link that fails or comes back.
+type outageData struct {
+	Link string  `json:"link"`
+	At   float64 `json:"at"`
+	Up   bool    `json:"up"`
+}
+
+// jobsOf returns the tables and the plots of the same jobs.
+func jobsOf(result *sim.Result, tests []nccl.Test) (views []jobView, data []jobData) {
+	jobs := nccl.Beside(result.Summary.Jobs, tests)
+	shown := mostTellingJobs(jobs, jobsShown)
+	digests := make([]*jobDigest, len(jobs))
+	for _, i := range shown {
+		digests[i] = newJobDigest(&jobs[i].Job, max(1, min(mostPlotsOfJob, plotsOfJobs/len(shown))))
+	}
+	for iteration := range result.Iterations() {
+		if d := digests[iteration.Job]; d != nil {
+			d.addIteration(iteration)
+		}
+	}
+	for run := range result.Collectives() {
+		if d := digests[run.Job]; d != nil {
+			d.addRun(run)
+		}
+	}
+	data = []jobData{}
+	for _, i := range shown {
+		views, data = append(views, jobViewOf(&jobs[i])), append(data, digests[i].data())
+	}
+	return views, data
+}
+
+// jobDigest reduces a job, which may have millions of iterations and runs.
+type jobDigest struct {
+	job        *sim.Job
+	iterations []iterationData
+	kinds      []kind
+	stretches  map[kind]*[stretchesShown]stretchSum
+}
+
+type stretchSum struct {
+	start, end, sum, least float64
+	runs                   int
+}
+
+// newJobDigest plots the kinds that cross the fabric ahead of the others, and then those that take longest.
+func newJobDigest(job *sim.Job, plots int) *jobDigest {
+	type weight struct{ onFabric, inAll float64 }
+	weights := map[kind]weight{}
+	for _, c := range job.Collectives {
+		if w, spent := weights[kindOf(&c)], c.TimeNs*float64(c.Runs*c.Ranks); c.Runs > 0 {
+			weights[kindOf(&c)] = weight{w.onFabric + spent*float64(min(1, c.FabricBytes)), w.inAll + spent}
+		}
+	}
+	d := &jobDigest{job: job, iterations: []iterationData{}, stretches: map[kind]*[stretchesShown]stretchSum{}}
+	d.kinds = slices.SortedFunc(maps.Keys(weights), func(a, b kind) int {
+		return cmp.Or(cmp.Compare(weights[b].onFabric, weights[a].onFabric), cmp.Compare(weights[b].inAll, weights[a].inAll), strings.Compare(a.String(), b.String()))
+	})[:min(len(weights), plots)]
+	for _, k := range d.kinds {
+		d.stretches[k] = new([stretchesShown]stretchSum)
+	}
+	return d
+}
+
+func (d *jobDigest) addIteration(i sim.Iteration) {
+	if together := (d.job.IterationsDone + stretchesShown - 1) / stretchesShown; len(d.iterations) == 0 || i.Number%together == 0 {
+		d.iterations = append(d.iterations, iterationData{First: i.Number, Start: i.Start.Nanoseconds()})
+	}
+	last := &d.iterations[len(d.iterations)-1]
+	last.Count, last.End, last.Longest = last.Count+1, i.End.Nanoseconds(), max(last.Longest, (i.End-i.Start).Nanoseconds())
+}
+
+func (d *jobDigest) addRun(run sim.CollectiveRun) {
+	stretches := d.stretches[kindOf(&d.job.Collectives[run.Row])]
+	if stretches == nil {
+		return
+	}
+	start, end := run.Start.Nanoseconds(), run.End.Nanoseconds()
+	share := (end - d.job.StartNs) / max(1, d.job.EndNs-d.job.StartNs)
+	s := &stretches[max(0, min(stretchesShown-1, int(share*stretchesShown)))]
+	if s.runs == 0 {
+		s.start, s.least = start, run.BusBandwidth
+	}
+	*s = stretchSum{min(s.start, start), max(s.end, end), s.sum + run.BusBandwidth, min(s.least, run.BusBandwidth), s.runs + 1}
+}
+
+func (d *jobDigest) data() jobData {
+	data := jobData{jobName(d.job.Name), d.job.Status == sim.Done, d.job.StartNs, d.job.EndNs, d.iterations, []bandwidthData{}}
+	for _, k := range d.kinds {
+		plot := bandwidthData{k.String(), []stretchData{}}
+		for _, s := range d.stretches[k] {
+			if s.runs > 0 {
+				plot.Stretches = append(plot.Stretches, stretchData{s.start, s.end, s.runs, float32(s.sum / float64(s.runs)), float32(s.least)})
+			}
+		}
+		data.Plots = append(data.Plots, plot)
+	}
+	return data
+}
+
+func outagesOf(result *sim.Result) []outageData {
+	outages := []outageData{}
+	for _, fault := range result.Scenario.Faults {
+		if down := fault.LinkDown; down != nil {
+			link := clip(strings.Join(down.Link, " – "), 2*longestName)
+			if outages = append(outages, outageData{link, down.At.Nanoseconds(), false}); down.UpAt > 0 {
+				outages = append(outages, outageData{link, down.UpAt.Nanoseconds(), true})
+			}
+		}
+	}
+	outages = slices.DeleteFunc(outages, func(o outageData) bool { return o.At > result.Summary.EndNs })
+	slices.SortStableFunc(outages, func(a, b outageData) int { return cmp.Compare(a.At, b.At) })
+	return outages[:min(len(outages), outagesShown)]
+}

@@ -1,0 +1,153 @@
+package report
+
+import (
+	"fmt"
+	"strconv"
+
+	"github.com/sluice/sluice/internal/format/nccl"
+	"github.com/sluice/sluice/sim"
+)
+
+// The terminal and the page say these of a job in the same words.
+
+// collectivesListed has room for the usual sweep of nccl-tests, from 8 B to 16 GiB.
+const collectivesListed = 40
+
+// kind is the rows that one program of nccl-tests would print together.
+type kind struct {
+	collective, algorithm, group string
+	ranks                        int
+}
+
+func kindOf(c *sim.Collective) kind { return kind{c.Collective, c.Algorithm, c.Group, c.Ranks} }
+
+func (k kind) name() string {
+	if k.algorithm == "" || k.collective != "all-reduce" {
+		return printable(k.collective)
+	}
+	return printable(k.collective + " (" + k.algorithm + ")")
+}
+
+func (k kind) String() string {
+	if k.group == "all" {
+		return k.name() + " on " + counted(k.ranks, "rank")
+	}
+	return k.name() + " in " + printable(k.group) + " groups of " + count(k.ranks)
+}
+
+// jobView is a job, ready to be shown.
+type jobView struct {
+	Name, Outline, Reason, Iteration, Payload string
+	Header, Units                             []string
+	Parts                                     []collectivePart
+	MoreRows                                  int
+}
+
+// collectivePart is the rows of one kind.
+type collectivePart struct {
+	Title   string
+	Rows    [][]string
+	Average string
+}
+
+func jobName(name string) string { return clip(printable(name), longestName) }
+
+func jobViewOf(job *nccl.Job) jobView {
+	v := jobView{
+		Name: jobName(job.Name), Reason: clip(printable(job.Reason), longestText),
+		Outline: fmt.Sprintf("%s on %s; %s of %s done", counted(job.Ranks, "rank"), counted(job.Servers, "server"), count(job.IterationsDone), counted(job.Iterations, "iteration")),
+		Payload: size(job.FabricBytes) + " crossed the fabric",
+		Header:  []string{"size", "count", "type", "redop", "root", "time", "algbw", "busbw", "fabric"},
+		Units:   []string{"(B)", "(elements)", "", "", "", "(us)", "(GB/s)", "(GB/s)", "(B)"},
+	}
+	if job.NVLinkBytes > 0 {
+		v.Payload += ", and " + size(job.NVLinkBytes) + " NVLink"
+	}
+	if ns := &job.IterationNs; job.IterationsDone > 0 {
+		if v.Iteration = Span(ns.Mean); job.IterationsDone > 1 {
+			v.Iteration = fmt.Sprintf("mean %s, p50 %s, longest %s", Span(ns.Mean), Span(ns.P50), Span(ns.Max))
+		}
+		if job.ComputeShare > 0 {
+			v.Iteration += "; " + percent(job.ComputeShare) + " computing"
+		}
+	}
+	if isMeasured(job) {
+		v.Header, v.Units = append(v.Header, "measured", "ratio"), append(v.Units, "(GB/s)", "")
+	}
+	room := collectivesListed
+	for _, rows := range byKind(job.Collectives) {
+		part := collectivePart{Title: kindOf(&rows[0].Collective).String(), Average: averageOf(rows)}
+		for _, row := range rows {
+			// A row that the user has brought a measurement for is never cut.
+			if room--; room < 0 && row.Measured == nil {
+				v.MoreRows++
+			} else {
+				part.Rows = append(part.Rows, collectiveCells(&row)[:len(v.Header)])
+			}
+		}
+		if part.Rows != nil {
+			v.Parts = append(v.Parts, part)
+		}
+	}
+	return v
+}
+
+func byKind(rows []nccl.Collective) (parts [][]nccl.Collective) {
+	places := map[kind]int{}
+	for _, row := range rows {
+		place, seen := places[kindOf(&row.Collective)]
+		if !seen {
+			place, places[kindOf(&row.Collective)], parts = len(parts), len(parts), append(parts, nil)
+		}
+		parts[place] = append(parts[place], row)
+	}
+	return parts
+}
+
+func collectiveCells(row *nccl.Collective) []string {
+	c := &row.Collective
+	whole := func(n int64) string { return strconv.FormatInt(n, 10) }
+	time, algbw, busbw, measured, simulatedOverMeasured := absent, absent, absent, absent, absent
+	if c.Runs > 0 {
+		time, algbw, busbw = ratio(c.TimeNs/1000), ratio(c.AlgorithmBandwidth), ratio(c.BusBandwidth)
+	}
+	if m := row.Measured; m != nil {
+		if measured = ratio(m.BusBandwidth); m.Ratio != nil {
+			simulatedOverMeasured = ratio(*m.Ratio)
+		}
+	}
+	return []string{
+		whole(c.Bytes), whole(nccl.Count(c)), nccl.Type, nccl.Redop(c), strconv.Itoa(c.Root), time, algbw, busbw, whole(c.FabricBytes), measured, simulatedOverMeasured,
+	}
+}
+
+// averageOf is the plain mean over the sizes, as at the foot of a log.
+func averageOf(rows []nccl.Collective) string {
+	var sum, ran, simulated, measured float64
+	var pairs int
+	for _, row := range rows {
+		if row.Runs == 0 {
+			continue
+		}
+		if sum, ran = sum+row.BusBandwidth, ran+1; row.Measured != nil {
+			simulated, measured, pairs = simulated+row.BusBandwidth, measured+row.Measured.BusBandwidth, pairs+1
+		}
+	}
+	if ran == 0 {
+		return "No run of it ended."
+	}
+	text := "Avg bus bandwidth: " + ratio(sum/ran) + " GB/s"
+	if measured > 0 {
+		text += fmt.Sprintf("; over %s measured, %s against %s, ratio %s", counted(pairs, "row"), ratio(simulated/float64(pairs)), ratio(measured/float64(pairs)), ratio(simulated/measured))
+	}
+	return text
+}
+
+func jobsNotDone(jobs []sim.Job) (n int) {
+	for _, job := range jobs {
+		if job.Status != sim.Done {
+			n++
+		}
+	}
+	return n
+}
