@@ -36,6 +36,7 @@ type simFlags struct {
 	seed                  uint64
 	sets                  []string
 	json                  bool
+	logs                  ncclLogs
 }
 
 const mostThreads = 256
@@ -69,6 +70,9 @@ Exit status: 0 if every flow and job is done, 1 if one is not or a finding is an
 			if err != nil {
 				return err
 			}
+			if err := f.logs.read(cmd); err != nil {
+				return err
+			}
 			return f.run(cmd, input)
 		},
 	}
@@ -80,6 +84,7 @@ Exit status: 0 if every flow and job is done, 1 if one is not or a finding is an
 	flags.StringArrayVar(&f.sets, "set", nil, "change a setting, as `key=value`; may be repeated")
 	flags.StringVar(&f.out, "out", "", "write the results and report.html to this `folder`")
 	flags.BoolVar(&f.json, "json", false, "print the summary as JSON")
+	f.logs.addFlag(cmd)
 	_ = cmd.RegisterFlagCompletionFunc("compat", cobra.FixedCompletions(compatNames, cobra.ShellCompDirectiveNoFileComp))
 	return cmd
 }
@@ -158,6 +163,7 @@ func (f *simFlags) run(cmd *cobra.Command, input load.Input) error {
 	if err != nil {
 		fmt.Fprintln(cmd.ErrOrStderr(), "Interrupted; writing the results so far.")
 	}
+	f.logs.warnOfMismatches(cmd, result.Summary.Jobs)
 
 	// The summary is shown even if the files cannot be written.
 	if err := cmp.Or(f.save(&batch, fct, result, frames), f.print(cmd.OutOrStdout(), &result.Summary)); err != nil {
@@ -200,7 +206,7 @@ func (f *simFlags) save(batch *outfile.Batch, fct *bufio.Writer, result *sim.Res
 		hpcc.WriteFCT(fct, result)
 	}
 	if f.out != "" {
-		if err := runfolder.Write(batch, f.out, result, func(w io.Writer) error { return report.HTML(w, result, frames) }); err != nil {
+		if err := runfolder.Write(batch, f.out, result, func(w io.Writer) error { return report.HTML(w, result, frames, f.logs.tests...) }, f.logs.tests...); err != nil {
 			return err
 		}
 	}
@@ -209,7 +215,7 @@ func (f *simFlags) save(batch *outfile.Batch, fct *bufio.Writer, result *sim.Res
 
 func (f *simFlags) print(w io.Writer, summary *sim.Summary) error {
 	if f.json {
-		return runfolder.WriteSummary(w, summary)
+		return runfolder.WriteSummary(w, summary, f.logs.tests...)
 	}
-	return report.Text(w, summary)
+	return report.Text(w, summary, f.logs.tests...)
 }
