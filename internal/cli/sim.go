@@ -31,12 +31,12 @@ import (
 )
 
 type simFlags struct {
-	topology, compat, out string
-	threads               int
-	seed                  uint64
-	sets                  []string
-	json                  bool
-	logs                  ncclLogs
+	topology, config, compat, out string
+	threads                       int
+	seed                          uint64
+	sets                          []string
+	json                          bool
+	logs                          ncclLogs
 }
 
 const mostThreads = 256
@@ -50,14 +50,17 @@ func simCommand() *cobra.Command {
 		Short: "Simulate a scenario",
 		Long: `Simulate a scenario packet by packet, and print a summary.
 
-FILE is a YAML scenario, HPCC's config.txt, an htsim connection matrix (.cm) or a CSV of flows.
-Its format is told from its content. Ctrl-C ends the run and keeps the results so far.
+FILE is a YAML scenario, HPCC's config.txt, an htsim connection matrix (.cm), a CSV of flows,
+a GOAL schedule or a SimAI workload. Its format is told from its content. Ctrl-C ends the run and
+keeps the results so far.
 
 Exit status: 0 if every flow and job is done, 1 if one is not or a finding is an error, 2 for bad input.`,
 		Example: `  sluice sim incast.yaml
   sluice sim incast.yaml --set cc.algorithm=hpcc --set pfc.enabled=false --out run
   sluice sim config.txt --compat hpcc --out run
-  sluice sim flows.cm --topology fat_tree.topo --compat htsim`,
+  sluice sim flows.cm --topology fat_tree.topo --compat htsim
+  sluice sim trace.goal --set topology.host_links.rate=400Gbps
+  sluice sim workload.txt --topology Spectrum-X_128g_8gps_100Gbps_A100 --config SimAI.conf`,
 		Args: func(cmd *cobra.Command, args []string) error {
 			if len(args) != 1 {
 				return usageError(cmd, fmt.Errorf("sim takes one FILE, not %d", len(args)))
@@ -77,7 +80,8 @@ Exit status: 0 if every flow and job is done, 1 if one is not or a finding is an
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&f.topology, "topology", "", "take the fabric from this `file`: a scenario, an htsim .topo or HPCC's topology.txt")
+	flags.StringVar(&f.topology, "topology", "", "take the fabric from this `file`: a scenario, an htsim .topo, or a topology of HPCC or SimAI")
+	flags.StringVar(&f.config, "config", "", "take settings from this `file`: HPCC's config.txt or SimAI.conf")
 	flags.StringVar(&f.compat, "compat", "", "follow the model of another `simulator`: hpcc or htsim")
 	flags.IntVar(&f.threads, "threads", 0, "use at most `N` threads; the result is the same (default: one for each core, up to 8)")
 	flags.Uint64Var(&f.seed, "seed", 0, "replace the scenario's seed with `N`")
@@ -96,7 +100,7 @@ func (f *simFlags) load(cmd *cobra.Command, path string) (load.Input, error) {
 	if f.threads < 0 || f.threads > mostThreads {
 		return load.Input{}, fmt.Errorf("--threads: %d is outside the range 0 to %d", f.threads, mostThreads)
 	}
-	input, err := load.Load(load.Request{Path: path, Topology: f.topology, Compat: f.compat, Warn: func(p *problem.Problem) { warn(cmd, p.Error()) }})
+	input, err := load.Load(load.Request{Path: path, Topology: f.topology, Config: f.config, Compat: f.compat, Warn: func(p *problem.Problem) { warn(cmd, p.Error()) }})
 	if err != nil {
 		return input, err
 	}

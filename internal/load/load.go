@@ -12,6 +12,7 @@ import (
 	"github.com/sluice/sluice/internal/format/goal"
 	"github.com/sluice/sluice/internal/format/hpcc"
 	"github.com/sluice/sluice/internal/format/htsim"
+	"github.com/sluice/sluice/internal/format/simai"
 	"github.com/sluice/sluice/internal/problem"
 	"github.com/sluice/sluice/internal/textfile"
 	"github.com/sluice/sluice/scenario"
@@ -22,6 +23,7 @@ import (
 type Request struct {
 	Path     string
 	Topology string // optional: replaces the topology of Path
+	Config   string // optional: HPCC's or SimAI's, whose settings replace those of Path
 	Compat   string // optional: replaces its compat
 	Warn     func(*problem.Problem)
 }
@@ -63,10 +65,14 @@ func Load(request Request) (Input, error) {
 		l.Compat = cmp.Or(request.Compat, l.Compat)
 		err = l.readMain(file)
 	}
+	l.Compat = cmp.Or(request.Compat, l.Compat)
+	if err == nil && request.Config != "" {
+		err = l.readSettings(request.Config)
+	}
 	if err != nil {
 		return Input{}, err
 	}
-	l.Compat, l.Source = cmp.Or(request.Compat, l.Compat), l.origins
+	l.Source = l.origins
 	return l.Input, nil
 }
 
@@ -124,8 +130,10 @@ func (l *loader) readFabric(path string) error {
 		return l.htsim().ReadTopology(file)
 	case hpcc.DetectTopology(file):
 		return l.hpcc().ReadTopology(file)
-	case !isYAML(file):
-		return file.Errorf(0, "not a topology: expected a YAML scenario, an htsim .topo or HPCC's topology.txt")
+	case simai.DetectTopology(file):
+		return simai.ReadTopology(l.hpcc(), file)
+	case !isYAML(file), goal.Detect(file):
+		return file.Errorf(0, "not a topology: expected a YAML scenario, an htsim .topo, or a topology of HPCC or SimAI")
 	}
 	s, err := scenario.Parse(file.Name, file.Text)
 	if err != nil {
@@ -143,6 +151,8 @@ func (l *loader) readMain(file textfile.File) error {
 	case goal.Detect(file):
 		return l.readSchedule(file)
 	case isScenario(file):
+	case simai.DetectWorkload(file):
+		return l.readSimAIWorkload(file)
 	case htsim.DetectMatrix(file):
 		return l.htsim().ReadMatrix(file)
 	case hpcc.DetectConfig(file):
@@ -151,16 +161,27 @@ func (l *loader) readMain(file textfile.File) error {
 		return err
 	case flowcsv.Detect(file):
 		return l.readFlowList(file)
-	case htsim.DetectTopology(file), hpcc.DetectTopology(file):
-		return file.Errorf(0, "this is a topology, with no traffic; name it with --topology beside a scenario, a .cm or a CSV of flows")
+	case htsim.DetectTopology(file), hpcc.DetectTopology(file), simai.DetectTopology(file):
+		return file.Errorf(0, "this is a topology, with no traffic; name it with --topology beside a scenario, a .cm, a CSV of flows, a GOAL file or a SimAI workload")
 	case hpcc.DetectFlows(file):
 		return file.Errorf(0, "this looks like HPCC's flow file; give the config.txt that names it")
 	case file.IsBlank():
 		return file.Errorf(0, "the file is empty")
 	case !isYAML(file):
-		return file.Errorf(1, "not a format that Sluice knows: expected a YAML scenario, HPCC's config.txt, an htsim .cm or a CSV of flows")
+		return file.Errorf(1, "not a format that Sluice knows: expected a YAML scenario, HPCC's config.txt, an htsim .cm, a CSV of flows, a GOAL file or a SimAI workload")
 	}
 	return l.readScenario(file)
+}
+
+func (l *loader) readSettings(path string) error {
+	file, err := textfile.Read(path)
+	if err != nil {
+		return err
+	}
+	if isScenario(file) || !hpcc.DetectConfig(file) {
+		return file.Errorf(0, "not a config: expected HPCC's config.txt or SimAI.conf, with lines such as CC_MODE 1")
+	}
+	return l.hpcc().ReadSettings(file)
 }
 
 func (l *loader) readFlowList(file textfile.File) error {

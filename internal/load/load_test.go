@@ -5,7 +5,10 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/limit"
 	"github.com/sluice/sluice/internal/problem"
+	"github.com/sluice/sluice/internal/route"
 )
 
 func TestWordsOfOtherFormatsDoNotHideAScenario(t *testing.T) {
@@ -25,6 +28,18 @@ func TestWordsOfOtherFormatsDoNotHideAScenario(t *testing.T) {
 			if err != nil || input.Topology.SingleSwitch == nil || input.Workload[0].Permutation == nil {
 				t.Errorf("%q with topology %q: %v", words, topology, err)
 			}
+		}
+	}
+}
+
+func TestAScheduleGetsHostsForAllItsRanks(t *testing.T) {
+	for _, ranks := range []int{1, 1024, 1025, 32769, limit.Hosts} {
+		topology, _ := nonBlocking(ranks)
+		if g, err := graph.Build(&topology); err != nil || g.Hosts < ranks || route.CheckSize(g) != nil {
+			t.Errorf("%d ranks: %v", ranks, err)
+		}
+		if tiers := topology.LeafSpine; tiers != nil && tiers.Spines < tiers.HostsPerLeaf {
+			t.Errorf("%d ranks: %+v is oversubscribed", ranks, tiers)
 		}
 	}
 }

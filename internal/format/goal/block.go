@@ -57,7 +57,8 @@ func (b *block) depend(waiter, awaited string, onStart bool, line int) {
 // resolve looks up the early labels, and returns the first that never came, with its line.
 func (b *block) resolve() (unknown string, line int) {
 	for _, e := range b.early {
-		d, known := &b.dependencies[e.position], false
+		var known bool
+		d := &b.dependencies[e.position]
 		if d.waiter, known = b.labels[e.waiter]; !known {
 			return e.waiter, e.line
 		}

@@ -3,10 +3,7 @@ package hpcc
 import (
 	"cmp"
 	"errors"
-	"fmt"
-	"os"
-	"path/filepath"
-	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/sluice/sluice/fabric"
@@ -22,26 +19,12 @@ type Outputs struct{ FCT, PFC string }
 // trafficBegins is the convention that LINK_DOWN counts from.
 const trafficBegins = 2 * units.Second
 
-// ReadConfig reads config.txt and the files that it names, but not the topology if the scenario
-// has one. Its settings follow the peer's faults only if Compat is already set to do so.
+// ReadConfig reads config.txt or SimAI.conf and the files that it names, but not the topology if the
+// scenario has one. Its settings follow the peer's faults only if Compat is already set to do so.
 func (im Import) ReadConfig(file textfile.File) (Outputs, error) {
 	k := readKeys(file, im.Warn)
 	im.Origins.Set("", file.Name, 0)
-	if rate, _ := get(k, "ERROR_RATE_PER_LINK", units.ParseRatio); rate > 0 {
-		// First, because a link's own rate overrides it.
-		im.Faults = slices.Insert(im.Faults, 0, scenario.Fault{LinkErrors: &scenario.LinkErrors{Rate: rate}})
-		im.Origins.Set("faults.0", file.Name, k.line("ERROR_RATE_PER_LINK"))
-	}
-	if im.Topology == (fabric.Topology{}) {
-		topology, _, err := k.open("TOPOLOGY_FILE")
-		if err == nil {
-			err = im.ReadTopology(topology)
-		}
-		if err != nil {
-			return Outputs{}, err
-		}
-	}
-	flows, dir, err := k.open("FLOW_FILE")
+	flows, dir, err := im.openInputs(k)
 	if err != nil {
 		return Outputs{}, err
 	}
@@ -49,52 +32,72 @@ func (im Import) ReadConfig(file textfile.File) (Outputs, error) {
 	if err != nil {
 		return Outputs{}, err
 	}
-	im.readRun(k)
-	im.readSwitch(k)
-	im.readNIC(k)
-	im.readClasses(k, priorities)
-	im.readAlgorithm(k)
+	im.keepClasses(priorities)
+	im.readSettings(k)
 	outputs := Outputs{k.output("FCT_OUTPUT_FILE", dir), k.output("PFC_OUTPUT_FILE", dir)}
 	return outputs, k.err
 }
 
-// output resolves a path, which must not be that of an input.
-func (k *keys) output(key, dir string) string {
-	path := within(dir, k.path(key))
-	if existing, err := os.Stat(path); err == nil {
-		for _, input := range []string{k.file.Name, within(dir, k.path("FLOW_FILE")), within(dir, k.path("TOPOLOGY_FILE"))} {
-			if info, err := os.Stat(input); err == nil && os.SameFile(existing, info) {
-				k.fail(key, fmt.Errorf("would overwrite the input %s", input))
-			}
-		}
-	}
-	return path
+// ReadSettings lays a config over the scenario, and touches none of the files that it names.
+func (im Import) ReadSettings(file textfile.File) error {
+	k := readKeys(file, im.Warn)
+	k.isOverlay = true
+	im.readSettings(k)
+	return k.err
 }
 
-func within(dir, path string) string {
-	if path == "" || filepath.IsAbs(path) {
-		return path
+// openInputs reads the topology if need be, and finds the flow file.
+func (im Import) openInputs(k *keys) (flows textfile.File, dir string, err error) {
+	hasTopology := im.Topology != (fabric.Topology{})
+	if k.isSimAI {
+		if flows, err = k.openSimAIFlows(); err == nil && !hasTopology {
+			err = k.file.Errorf(0, "SimAI's config names no topology; give one with --topology")
+		}
+		return flows, "", err
 	}
-	return filepath.Join(dir, path)
-}
-
-// open finds a file beside the config, or else in the working directory, and says which.
-func (k *keys) open(key string) (file textfile.File, dir string, err error) {
-	path := k.path(key)
-	if path == "" {
-		return file, "", k.file.Errorf(k.line(key), "%s is missing", key)
-	}
-	for _, dir := range []string{filepath.Dir(k.file.Name), "."} {
-		if _, err := os.Stat(within(dir, path)); err == nil {
-			file, err = textfile.Read(within(dir, path))
-			return file, dir, err
+	if !hasTopology {
+		topology, _, err := k.open("TOPOLOGY_FILE")
+		if err == nil {
+			err = im.ReadTopology(topology)
+		}
+		if err != nil {
+			return flows, "", err
 		}
 	}
-	return file, "", k.file.Errorf(k.line(key), "%s: %s is neither beside this file nor in the working directory", key, path)
+	return k.open("FLOW_FILE")
+}
+
+func (im Import) readSettings(k *keys) {
+	im.readErrorRate(k)
+	im.readRun(k)
+	im.readSwitch(k)
+	im.readNIC(k)
+	im.readAckPriority(k)
+	im.readAlgorithm(k)
+}
+
+// readErrorRate puts its fault first, because a link's own rate overrides it.
+func (im Import) readErrorRate(k *keys) {
+	rate, _ := get(k, "ERROR_RATE_PER_LINK", units.ParseRatio)
+	if rate <= 0 {
+		return
+	}
+	later := im.Faults
+	files, lines := make([]string, len(later)), make([]int, len(later))
+	for i := range later {
+		files[i], lines[i] = im.Origins.Position("faults." + strconv.Itoa(i))
+	}
+	im.Faults = nil
+	im.Origins.Forget("faults")
+	im.addFault(scenario.Fault{LinkErrors: &scenario.LinkErrors{Rate: rate}}, k.file.Name, k.line("ERROR_RATE_PER_LINK"))
+	for i, fault := range later {
+		im.addFault(fault, files[i], lines[i])
+	}
 }
 
 // from records that a scenario key came from a config key.
 func (im Import) from(k *keys, key, scenarioKey string) {
+	im.Origins.Forget(scenarioKey)
 	im.Origins.Set(scenarioKey, k.file.Name, k.line(key))
 }
 
@@ -138,11 +141,10 @@ func (im Import) readSwitch(k *keys) {
 		ecn.Enabled = &on
 	}
 	kilobytes := func(word string) (units.Bytes, error) { return units.ParseBytes(word + "KB") }
-	ecn.Kmin, ecn.Kmax, ecn.Pmax = byRate(k, "KMIN_MAP", kilobytes), byRate(k, "KMAX_MAP", kilobytes), byRate(k, "PMAX_MAP", units.ParseRatio)
-	for _, name := range []string{"kmin", "kmax", "pmax"} {
-		im.from(k, strings.ToUpper(name)+"_MAP", "switch.ecn."+name)
-	}
-	if g := im.Topology.Graph; g != nil && ecn.Kmin != nil {
+	readThreshold(im, k, "kmin", &ecn.Kmin, kilobytes)
+	readThreshold(im, k, "kmax", &ecn.Kmax, kilobytes)
+	readThreshold(im, k, "pmax", &ecn.Pmax, units.ParseRatio)
+	if g := im.Topology.Graph; g != nil && k.line("KMIN_MAP") > 0 {
 		for _, link := range g.Links {
 			if _, listed := ecn.Kmin.For(fabric.LinkKind{Rate: link.Rate}); !listed && link.Rate != 0 {
 				im.Warn(k.file.Errorf(k.line("KMIN_MAP"), "KMIN_MAP has no entry for %v ports, which get the default thresholds", link.Rate))
@@ -152,16 +154,23 @@ func (im Import) readSwitch(k *keys) {
 	}
 }
 
+func readThreshold[T any](im Import, k *keys, name string, into *fabric.ByLink[T], parse func(string) (T, error)) {
+	if key := strings.ToUpper(name) + "_MAP"; k.line(key) > 0 {
+		*into = byRate(k, key, parse)
+		im.from(k, key, "switch.ecn."+name)
+	}
+}
+
 func (im Import) followsPeer() bool { return im.Compat == scenario.CompatHPCC }
 
 func (im Import) readNIC(k *keys) {
-	payload, _ := k.count("PACKET_PAYLOAD_SIZE", 1)
-	payload = cmp.Or(payload, 1000)
-	im.NIC.MTU = units.Bytes(payload)
-	im.from(k, "PACKET_PAYLOAD_SIZE", "nic.mtu")
+	if payload, given := k.count("PACKET_PAYLOAD_SIZE", 1); given || !k.isOverlay || im.NIC.MTU == 0 {
+		im.NIC.MTU = units.Bytes(cmp.Or(payload, 1000))
+		im.from(k, "PACKET_PAYLOAD_SIZE", "nic.mtu")
+	}
 	// Past a flow's first bytes, the peer acknowledges every packet whatever the interval.
 	if interval, ok := k.count("L2_ACK_INTERVAL", 1); ok && !im.followsPeer() {
-		im.NIC.AckEvery = (interval + payload - 1) / payload
+		im.NIC.AckEvery = int((units.Bytes(interval) + im.NIC.MTU - 1) / im.NIC.MTU)
 		im.from(k, "L2_ACK_INTERVAL", "nic.ack_every")
 	}
 	if on, ok := k.flag("RATE_BOUND"); ok {
@@ -173,11 +182,9 @@ func (im Import) readNIC(k *keys) {
 	}
 }
 
-// readClasses makes the flows' priorities lossless, and keeps another one free for control packets.
-func (im Import) readClasses(k *keys, used [8]bool) {
-	acksFirst, _ := k.flag("ACK_HIGH_PRIO")
+// keepClasses makes the flows' priorities lossless, and keeps another one free for control packets.
+func (im Import) keepClasses(used [8]bool) {
 	if im.followsPeer() {
-		im.Model.AcksIgnorePause = &acksFirst // all that it does in the peer
 		return
 	}
 	im.QoS.Queues = map[int]fabric.Queue{}
@@ -192,80 +199,14 @@ func (im Import) readClasses(k *keys, used [8]bool) {
 			break
 		}
 	}
-	if acksFirst {
-		im.NIC.AckDSCP = im.NIC.CNPDSCP
-	}
 }
 
-// parameter says which config key gives a parameter of a congestion control.
-type parameter struct {
-	key, name string
-	convert   func(string) (string, error)
-}
-
-func printed[T fmt.Stringer](parse func(string) (T, error)) func(string) (string, error) {
-	return func(word string) (string, error) {
-		value, err := parse(word)
-		return value.String(), err
-	}
-}
-
-func asWritten(word string) (string, error) { return word, nil }
-
-var (
-	minRate  = parameter{"MIN_RATE", "min_rate", printed(parseRate)}
-	additive = parameter{"RATE_AI", "rate_ai", printed(parseRate)}
-	hyper    = parameter{"RATE_HAI", "rate_hai", printed(parseRate)}
-	gain     = parameter{"EWMA_GAIN", "g", asWritten}
-)
-
-// modes has the algorithm of each CC_MODE.
-var modes = map[int]struct {
-	algorithm  string
-	parameters []parameter
-}{
-	0: {"none", nil},
-	1: {"dcqcn-nic", []parameter{
-		minRate, additive, hyper, gain,
-		{"ALPHA_RESUME_INTERVAL", "alpha_timer", printed(microseconds)}, {"RATE_DECREASE_INTERVAL", "cut_timer", printed(microseconds)},
-		{"RP_TIMER", "increase_timer", printed(microseconds)}, {"FAST_RECOVERY_TIMES", "fast_recovery", asWritten},
-		{"CLAMP_TARGET_RATE", "clamp_target", asWritten},
-	}},
-	3: {"hpcc", []parameter{minRate, additive, {"U_TARGET", "eta", asWritten}, {"MI_THRESH", "max_stage", asWritten}, {"FAST_REACT", "fast_react", asWritten}}},
-	7: {"timely", []parameter{minRate, additive, hyper}},
-	8: {"dctcp", []parameter{minRate, gain, {"DCTCP_RATE_AI", "rate_ai", printed(parseRate)}}},
-}
-
-func (im Import) readAlgorithm(k *keys) {
-	number, given := k.count("CC_MODE", 0)
-	if !given {
-		number = 1
-	}
-	mode, known := modes[number]
-	if !known {
-		k.fail("CC_MODE", fmt.Errorf("%d is not modelled; choose 1 (DCQCN), 3 (HPCC), 7 (TIMELY), 8 (DCTCP) or 0 (none)", number))
-	}
-	params := map[string]string{}
-	im.CC.Algorithm, im.CC.Params = mode.algorithm, params
-	for _, p := range mode.parameters {
-		if value, ok := get(k, p.key, p.convert); ok {
-			params[p.name] = value
-			im.from(k, p.key, "cc.params."+p.name)
-		}
-	}
-	if mode.algorithm == "dctcp" && im.followsPeer() {
-		params["cut_on_loss"] = "false"
-	}
-	scaled, _ := k.flag("VAR_WIN")
-	switch hasWindow, ok := k.flag("HAS_WIN"); {
-	case hasWindow && scaled:
-		params["window"] = "scaled"
-	case hasWindow:
-		params["window"] = "fixed"
-	case ok:
-		params["window"] = "none"
-	}
-	if global, ok := k.flag("GLOBAL_T"); ok && !global {
-		params["base_rtt"] = "flow"
+func (im Import) readAckPriority(k *keys) {
+	const usualCNPDSCP = 48
+	switch acksFirst, _ := k.flag("ACK_HIGH_PRIO"); {
+	case im.followsPeer():
+		im.Model.AcksIgnorePause = &acksFirst // all that it does in the peer
+	case acksFirst:
+		im.NIC.AckDSCP = cmp.Or(im.NIC.CNPDSCP, new(usualCNPDSCP))
 	}
 }

@@ -27,7 +27,7 @@ func (im Import) readFlows(file textfile.File) (used [8]bool, err error) {
 	if !c.advance() || len(c.line.Words) != 1 {
 		return used, c.fail("expected the number of flows")
 	}
-	count, err := parseCount(c.line.Words[0], "flows", limit.Flows)
+	count, err := ParseCount(c.line.Words[0], "flows", limit.Flows)
 	if err != nil {
 		return used, c.fail("%v", err)
 	}
@@ -60,14 +60,14 @@ func parseFlow(words []string) (flow workload.Flow, priority int, err error) {
 	port, errPort := usualDestPort, error(nil)
 	switch len(words) {
 	case 6:
-		port, errPort = parseCount(words[3], "dport", 65535)
+		port, errPort = ParseCount(words[3], "dport", 65535)
 	case 5:
 	default:
 		return flow, 0, fmt.Errorf("expected src, dst, priority, dport, bytes and start in seconds, found %d values", len(words))
 	}
-	src, errSrc := parseCount(words[0], "src", limit.Hosts+limit.Switches)
-	dst, errDst := parseCount(words[1], "dst", limit.Hosts+limit.Switches)
-	priority, errPriority := parseCount(words[2], "priority", 7)
+	src, errSrc := ParseCount(words[0], "src", limit.Hosts+limit.Switches)
+	dst, errDst := ParseCount(words[1], "dst", limit.Hosts+limit.Switches)
+	priority, errPriority := ParseCount(words[2], "priority", 7)
 	size, errSize := units.ParseBytes(words[len(words)-2])
 	start, errStart := units.ParseTime(words[len(words)-1] + "s")
 	if errSize == nil && size == 0 {

@@ -24,6 +24,10 @@ var modelled = strings.Fields(`TOPOLOGY_FILE FLOW_FILE FCT_OUTPUT_FILE PFC_OUTPU
 var inert = strings.Fields(`USE_DYNAMIC_PFC_THRESHOLD PAUSE_TIME DATA_RATE LINK_DELAY TRACE_FILE TRACE_OUTPUT_FILE
 	QLEN_MON_FILE QLEN_MON_START QLEN_MON_END PINT_LOG_BASE PINT_PROB L2_CHUNK_SIZE`)
 
+// simAIOnly lists the keys that SimAI added. They set up its monitors, and are inert too.
+var simAIOnly = strings.Fields(`BW_MON_FILE RATE_MON_FILE CNP_MON_FILE MON_START MON_END QP_MON_INTERVAL
+	QLEN_MON_INTERVAL BW_MON_INTERVAL`)
+
 // onlyOff has the switches that are modelled only at 0, and what runs instead.
 var onlyOff = map[string]string{
 	"ENABLE_TRACE":    "no packet trace is written",
@@ -38,10 +42,13 @@ var onlyOff = map[string]string{
 type keys struct {
 	file    textfile.File
 	entries map[string]textfile.Line // the words are the values
-	err     error
+	isSimAI bool
+	// isOverlay keeps what the scenario sets, where the peer's default would stand for a missing key.
+	isOverlay bool
+	err       error
 }
 
-// DetectConfig reports whether a file is a config.txt.
+// DetectConfig reports whether a file is a config.txt or a SimAI.conf.
 func DetectConfig(file textfile.File) bool {
 	seen := 0
 	for line := range file.Lines() {
@@ -60,6 +67,7 @@ func readKeys(file textfile.File, warn func(*problem.Problem)) *keys {
 	var ignored []string
 	for line := range file.Lines() {
 		key, values := line.Words[0], slices.Clone(line.Words[1:])
+		k.isSimAI = k.isSimAI || slices.Contains(simAIOnly, key) || len(values) > 0 && strings.HasPrefix(values[0], simAIFolder)
 		switch instead, isSwitch := onlyOff[key]; {
 		case slices.Contains(modelled, key):
 			if earlier, twice := k.entries[key]; twice {
@@ -69,7 +77,7 @@ func readKeys(file textfile.File, warn func(*problem.Problem)) *keys {
 		case isSwitch && len(values) > 0 && values[0] != "0":
 			warn(file.Errorf(line.Number, "%s %s is not modelled: %s", key, problem.Clip(values[0]), instead))
 		case isSwitch:
-		case slices.Contains(inert, key):
+		case slices.Contains(inert, key), slices.Contains(simAIOnly, key):
 			ignored = append(ignored, key)
 		default:
 			hint := ""
@@ -79,6 +87,8 @@ func readKeys(file textfile.File, warn func(*problem.Problem)) *keys {
 			warn(file.Errorf(line.Number, "%s is not modelled, and is ignored%s", problem.Clip(key), hint))
 		}
 	}
+	// Other forks have such keys too, but only SimAI takes its topology from the command line.
+	k.isSimAI = k.isSimAI && k.line("TOPOLOGY_FILE") == 0
 	if ignored != nil {
 		warn(file.Errorf(0, "not modelled, with no effect on the results: %s", strings.Join(ignored, ", ")))
 	}
@@ -151,9 +161,6 @@ func microseconds(word string) (units.Time, error) {
 // byRate reads a count, and then that many pairs of a port rate and a value.
 func byRate[T any](k *keys, key string, parse func(string) (T, error)) fabric.ByLink[T] {
 	words := k.values(key)
-	if k.line(key) == 0 {
-		return nil
-	}
 	if len(words)%2 == 0 || words[0] != strconv.Itoa(len(words)/2) {
 		k.fail(key, errors.New("expected a count, and that many pairs of a rate in bit/s and a value"))
 		return nil

@@ -5,10 +5,27 @@ import (
 
 	"github.com/sluice/sluice/fabric"
 	"github.com/sluice/sluice/internal/format/goal"
+	"github.com/sluice/sluice/internal/format/simai"
 	"github.com/sluice/sluice/internal/limit"
 	"github.com/sluice/sluice/internal/textfile"
 	"github.com/sluice/sluice/workload"
 )
+
+func (l *loader) readSimAIWorkload(file textfile.File) error {
+	if l.Topology == (fabric.Topology{}) {
+		return file.Errorf(0, "a SimAI workload needs a fabric; name one with --topology")
+	}
+	l.origins.Set("workload", file.Name, 0)
+	job, err := simai.ReadWorkload(file, "workload.0.job", l.origins)
+	if err != nil {
+		return err
+	}
+	l.Workload = []workload.Item{{Job: job}}
+	if g := l.Topology.Graph; g != nil && job.Ranks > 0 && job.Ranks < len(g.Hosts) {
+		l.assume("workload.0.job.ranks", file.Errorf(0, "all_gpus is %d, so the job takes that many; to take every GPU as SimAI does, --set workload.0.job.ranks=", job.Ranks))
+	}
+	return nil
+}
 
 // readSchedule makes a job of a GOAL file, and a fabric for it if there is none.
 func (l *loader) readSchedule(file textfile.File) error {

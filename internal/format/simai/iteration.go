@@ -1,0 +1,120 @@
+package simai
+
+import (
+	"slices"
+
+	"github.com/sluice/sluice/units"
+	"github.com/sluice/sluice/workload"
+)
+
+// leastForward is what SimAI raises a smaller forward collective to, under its checkpointing policy.
+const leastForward = 4 * units.KiB
+
+// program is a list of steps that is being made, with the line that each came from.
+type program struct {
+	*model
+	steps     []workload.Step
+	stepLines []int32
+}
+
+// iteration is every layer forward, and then every layer backward from the last.
+func (m *model) iteration() (steps []workload.Step, lines []int32) {
+	p, all := program{model: m}, len(m.layers)
+	switch {
+	case m.policy == micro:
+		for i, l := range m.layers {
+			l.weightGradient.compute = 0
+			p.add(i, l.weightGradient, false)
+		}
+	case m.pipeline > 1 && m.stageSize > 0:
+		p.pipelined()
+	default:
+		if m.pipeline > 1 {
+			m.warn(m.headerLine, "pp is %d but pp_comm is missing or 0, so the stages do not wait for each other", m.pipeline)
+		}
+		p.forward(0, all)
+		p.backward(0, all)
+	}
+	return p.steps, p.stepLines
+}
+
+// pipelined passes the micro-batches through the stages. The file has one stage's layers, written out
+// once for each micro-batch, between those that run once.
+func (p *program) pipelined() {
+	first, end := 0, len(p.layers)
+	for first < end && p.layers[first].runsOnce() {
+		first++
+	}
+	for first < end && p.layers[end-1].runsOnce() {
+		end--
+	}
+	batches := max(1, p.microBatches)
+	each := (end - first) / batches
+	if each*batches != end-first || !slices.Equal(p.layers[first:end-each], p.layers[first+each:end]) {
+		p.warn(p.headerLine, "the layers are not %d equal micro-batches, as ga says, so they pass through the stages as one", batches)
+		batches, each = 1, end-first
+	}
+	forward, backward := program{model: p.model}, program{model: p.model}
+	forward.forward(first, first+each)
+	backward.backward(first, first+each)
+
+	p.forward(0, first)
+	pipeline := &workload.Pipeline{MicroBatches: batches, Size: units.Bytes(p.stageSize), Forward: forward.work(), Backward: backward.work()}
+	p.steps, p.stepLines = append(p.steps, workload.Step{Pipeline: pipeline}), append(p.stepLines, int32(p.headerLine))
+	p.forward(end, len(p.layers))
+	p.backward(end, len(p.layers))
+	p.backward(0, first)
+}
+
+func (p *program) work() (list []workload.Work) {
+	for _, step := range p.steps {
+		list = append(list, step.Work)
+	}
+	return list
+}
+
+func (p *program) forward(first, end int) {
+	for i := first; i < end; i++ {
+		forward := p.layers[i].forward
+		if p.policy == checkpointing && forward.collective != "" {
+			forward.size = max(forward.size, leastForward)
+		}
+		p.add(i, forward, false)
+	}
+}
+
+func (p *program) backward(first, end int) {
+	for i := end - 1; i >= first; i-- {
+		l := &p.layers[i]
+		p.forward(i-l.recomputes, i)
+		p.add(i, l.inputGradient, false)
+		p.add(i, l.weightGradient, true)
+	}
+}
+
+// add appends a phase of a layer. The update that follows an overlapped collective holds up no
+// computation, and is left out.
+func (p *program) add(layer int, ph phase, overlap bool) {
+	if ph.collective == "" {
+		p.join(layer, workload.Work{Compute: ph.compute})
+		return
+	}
+	p.join(layer, workload.Work{Compute: ph.compute, Collective: ph.collective, Size: ph.size, Group: ph.group, Overlap: overlap})
+	if !overlap {
+		p.join(layer, workload.Work{Compute: p.layers[layer].update})
+	}
+}
+
+// join lets work take over the step before it, if that only computes.
+func (p *program) join(layer int, work workload.Work) {
+	if work == (workload.Work{}) {
+		return
+	}
+	if n := len(p.steps) - 1; n >= 0 {
+		if last := p.steps[n]; last.Collective == "" && last.Pipeline == nil && last.Compute+work.Compute <= longestCompute {
+			work.Compute += last.Compute
+			p.steps, p.stepLines = p.steps[:n], p.stepLines[:n]
+		}
+	}
+	p.steps, p.stepLines = append(p.steps, workload.Step{Work: work}), append(p.stepLines, p.lines[layer])
+}
