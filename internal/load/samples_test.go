@@ -3,6 +3,7 @@
 package load
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -86,7 +87,7 @@ func TestStoredLargeWorkloadNeedsItsGPUs(t *testing.T) {
 	// A stage has 8 blocks of 9 layers between an embedding and a last one, all with a forward collective,
 	// and then the last update.
 	if p := input.Workload[0].Job.Steps[1].Pipeline; p == nil || p.MicroBatches != 24 || p.Size != 48*units.MiB || len(p.Forward) != 8*9+2+1 {
-		t.Errorf("%+v", p)
+		t.Errorf("%.300s", fmt.Sprintf("%+v", p))
 	}
 	if _, err := model.Compile(input.Scenario); err == nil || !strings.Contains(err.Error(), "workload_analytical.txt:1: ") || !strings.Contains(err.Error(), "9216") {
 		t.Errorf("on 16 GPUs: %v", err)

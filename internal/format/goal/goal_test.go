@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sluice/sluice/internal/job"
 	"github.com/sluice/sluice/internal/problem"
 	"github.com/sluice/sluice/internal/textfile"
 	"github.com/sluice/sluice/units"
@@ -43,13 +44,13 @@ func TestReadsTheWholeGrammar(t *testing.T) {
 	got, origins, err := read(everything)
 	want := []workload.Rank{
 		{Operations: []workload.Operation{
-			{Kind: compute, Time: 1500 * units.Nanosecond, CPU: 2},
-			{Kind: send, Size: 8, Peer: 2},
-			{Kind: send, Size: 4096, Peer: 1, Tag: 5, CPU: 3},
-			{Kind: compute, After: []int{0, 2}, With: []int{2}},
+			{Kind: job.Compute, Time: 1500 * units.Nanosecond, CPU: 2},
+			{Kind: job.Send, Size: 8, Peer: 2},
+			{Kind: job.Send, Size: 4096, Peer: 1, Tag: 5, CPU: 3},
+			{Kind: job.Compute, After: []int{0, 2}, With: []int{2}},
 		}},
-		{Operations: []workload.Operation{{Kind: receive, Size: 4096, Tag: 5}}},
-		{Operations: []workload.Operation{{Kind: receive, Peer: -1, Tag: -1}}},
+		{Operations: []workload.Operation{{Kind: job.Receive, Size: 4096, Tag: 5}}},
+		{Operations: []workload.Operation{{Kind: job.Receive, Peer: -1, Tag: -1}}},
 		{},
 	}
 	if err != nil || !reflect.DeepEqual(got, want) {
@@ -103,14 +104,14 @@ func randomSchedule(random *rand.Rand, ranks, operations int) []workload.Rank {
 	schedule := make([]workload.Rank, ranks)
 	for r := range schedule {
 		for range operations {
-			op := workload.Operation{Kind: []string{send, receive, compute}[random.IntN(3)], CPU: random.IntN(3)}
-			if op.Kind == compute {
+			op := workload.Operation{Kind: []string{job.Send, job.Receive, job.Compute}[random.IntN(3)], CPU: random.IntN(3)}
+			if op.Kind == job.Compute {
 				op.Time = units.Time(random.IntN(1e6)) * units.Nanosecond
 			} else {
 				op.Size, op.Peer, op.Tag = units.Bytes(random.IntN(1e7)), random.IntN(ranks), random.Int64N(1<<32)
 			}
-			if op.Kind == receive && random.IntN(4) == 0 {
-				op.Peer, op.Tag = anyValue, anyValue
+			if op.Kind == job.Receive && random.IntN(4) == 0 {
+				op.Peer, op.Tag = job.Any, job.Any
 			}
 			for range random.IntN(4) {
 				list := []*[]int{&op.After, &op.After, &op.With}[random.IntN(3)]
@@ -144,7 +145,7 @@ func TestWhatIsWrittenReadsBack(t *testing.T) {
 	for range 200 {
 		checkRoundTrip(t, randomSchedule(random, 1+random.IntN(5), 1+random.IntN(20)))
 	}
-	if CanWrite([]workload.Rank{{Operations: []workload.Operation{{Kind: compute, Time: 1500 * units.Picosecond}}}}) {
+	if CanWrite([]workload.Rank{{Operations: []workload.Operation{{Kind: job.Compute, Time: 1500 * units.Picosecond}}}}) {
 		t.Error("1.5ns would be rounded")
 	}
 }

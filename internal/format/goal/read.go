@@ -12,13 +12,6 @@ import (
 	"github.com/sluice/sluice/workload"
 )
 
-// The values of Operation.Kind.
-const (
-	send    = "send"
-	receive = "receive"
-	compute = "compute"
-)
-
 const mostOperations = limit.Flows
 
 // Detect reports whether a file begins as a schedule does, or as one that has lost its first line.

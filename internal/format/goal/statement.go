@@ -3,16 +3,14 @@ package goal
 import (
 	"math"
 
+	"github.com/sluice/sluice/internal/job"
 	"github.com/sluice/sluice/internal/limit"
 	"github.com/sluice/sluice/internal/problem"
 	"github.com/sluice/sluice/units"
 	"github.com/sluice/sluice/workload"
 )
 
-const (
-	anyValue       = -1
-	largestMessage = 100_000 * units.GB
-)
+const largestMessage = 100_000 * units.GB
 
 // readStatement reads an operation or a dependency, in the block that was opened on a line.
 func (r *reader) readStatement(opened int) {
@@ -54,13 +52,13 @@ func (r *reader) readOperation() {
 	line := r.line
 	switch {
 	case r.take("calc"):
-		op.Kind = compute
+		op.Kind = job.Compute
 		op.Time = units.Time(r.number("nanoseconds", int64(limit.SimulatedFor/units.Nanosecond))) * units.Nanosecond
 	case r.take("send"):
-		op.Kind, op.Size = send, r.sizeAnd("to")
+		op.Kind, op.Size = job.Send, r.sizeAnd("to")
 		op.Peer = r.rankNumber()
 	case r.take("recv"):
-		op.Kind, op.Size, op.Peer = receive, r.sizeAnd("from"), anyValue
+		op.Kind, op.Size, op.Peer = job.Receive, r.sizeAnd("from"), job.Any
 		if !r.take("-1") {
 			op.Peer = r.rankNumber()
 		}
@@ -79,11 +77,11 @@ func (r *reader) sizeAnd(preposition string) units.Bytes {
 }
 
 func (r *reader) readOptions(op *workload.Operation) {
-	isMessage := op.Kind != compute
+	isMessage := op.Kind != job.Compute
 	for !r.atEndOfStatement() {
 		switch {
 		case isMessage && r.take("tag"):
-			if op.Tag = anyValue; !r.take("-1") {
+			if op.Tag = job.Any; !r.take("-1") {
 				// ATLAHS writes longer tags, of which LogGOPSim keeps 32 bits.
 				op.Tag = r.number("a tag", math.MaxInt64) & math.MaxUint32
 			}

@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/sluice/sluice/internal/job"
 	"github.com/sluice/sluice/units"
 	"github.com/sluice/sluice/workload"
 )
@@ -41,9 +42,9 @@ func Write(w io.Writer, ranks []workload.Rank) error {
 
 func writeOperation(out *bufio.Writer, label int, op *workload.Operation) {
 	switch op.Kind {
-	case send:
+	case job.Send:
 		fmt.Fprintf(out, "l%d: send %db to %d tag %d", label, op.Size, op.Peer, op.Tag)
-	case receive:
+	case job.Receive:
 		fmt.Fprintf(out, "l%d: recv %db from %d tag %d", label, op.Size, op.Peer, op.Tag)
 	default:
 		fmt.Fprintf(out, "l%d: calc %d", label, op.Time/units.Nanosecond)

@@ -50,10 +50,11 @@ func (p *program) pipelined() {
 	}
 	batches := max(1, p.microBatches)
 	each := (end - first) / batches
-	if each*batches != end-first || !slices.Equal(p.layers[first:end-each], p.layers[first+each:end]) {
-		p.warn(p.headerLine, "the layers are not %d equal micro-batches, as ga says, so they pass through the stages as one", batches)
+	if each*batches != end-first || !slices.EqualFunc(p.layers[first:end-each], p.layers[first+each:end], differOnlyInTime) {
+		p.warn(p.headerLine, "the layers are not %d like micro-batches, as ga says, so they pass through the stages as one", batches)
 		batches, each = 1, end-first
 	}
+	averageTimes(p.layers[first:end], batches)
 	forward, backward := program{model: p.model}, program{model: p.model}
 	forward.forward(first, first+each)
 	backward.backward(first, first+each)
@@ -64,6 +65,27 @@ func (p *program) pipelined() {
 	p.forward(end, len(p.layers))
 	p.backward(end, len(p.layers))
 	p.backward(0, first)
+}
+
+func differOnlyInTime(a, b layer) bool {
+	for i, t := range a.times() {
+		*t = *b.times()[i]
+	}
+	return a == b
+}
+
+// averageTimes gives the first micro-batch the mean times of all. AICB's are not all the same.
+func averageTimes(layers []layer, batches int) {
+	each := len(layers) / batches
+	for i := range each {
+		for which, mean := range layers[i].times() {
+			sum := 0.0
+			for j := i; j < len(layers); j += each {
+				sum += float64(*layers[j].times()[which])
+			}
+			*mean = units.Time(sum / float64(batches))
+		}
+	}
 }
 
 func (p *program) work() (list []workload.Work) {

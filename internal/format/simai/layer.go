@@ -31,6 +31,10 @@ type phase struct {
 	size              units.Bytes
 }
 
+func (l *layer) times() [4]*units.Time {
+	return [...]*units.Time{&l.forward.compute, &l.inputGradient.compute, &l.weightGradient.compute, &l.update}
+}
+
 var collectives = map[string]string{
 	"NONE": "", "ALLREDUCE": "all-reduce", "ALLGATHER": "all-gather", "REDUCESCATTER": "reduce-scatter",
 	"ALLTOALL": "all-to-all", "BROADCAST": "broadcast",

@@ -70,18 +70,18 @@ func TestAnIterationFollowsSimAIsOrder(t *testing.T) {
 			want: "11 all-gather tensor 8000; 1100 all-to-all expert 6000; 100 all-reduce tensor 4096; " +
 				"2000 all-to-all tensor 5000; 4160 all-reduce data 7000 &; 6 reduce-scatter expert-data 9000 &;",
 		},
-		"micro-batches go through a pipeline": {
+		"micro-batches go through a pipeline, with their mean times": {
 			header: transformer + groups + "pp: 2 ga: 3 pp_comm 512",
-			layers: []string{gradients, experts, experts, experts, optimizer},
-			want: "1; 3 of 512 [ 1000 all-to-all expert 6000; 100; ] [ 2000 all-to-all tensor 5000; 4100; ] " +
+			layers: []string{gradients, experts, experts, strings.Replace(experts, "4000", "7000", 1), optimizer},
+			want: "1; 3 of 512 [ 1000 all-to-all expert 6000; 100; ] [ 2000 all-to-all tensor 5000; 5100; ] " +
 				"0 all-reduce tensor 4; 6 reduce-scatter expert-data 9000 &;",
 		},
-		"unequal micro-batches are one": {
+		"unlike micro-batches are one": {
 			header: transformer + groups + "pp:2 ga:2 pp_comm: 512.0",
 			layers: []string{experts, attention},
 			want: "1 of 512 [ 1000 all-to-all expert 6000; 110 all-gather tensor 8000; 100; ] " +
 				"[ 60 all-reduce data 7000 &; 2000 all-to-all tensor 5000; 4100; ]",
-			warning: "f:1: the layers are not 2 equal micro-batches",
+			warning: "f:1: the layers are not 2 like micro-batches",
 		},
 		"stages with nothing to pass on": {
 			header: transformer + groups + "pp: 2 pp_comm: 0", layers: []string{optimizer},
