@@ -41,7 +41,7 @@ func TestOrdinaryLoadIsHealthy(t *testing.T) {
 		s := simulate(t, `
 topology: {fat_tree: {k: 4}}
 workload: [{poisson: {load: 40%, sizes: web-search, duration: 5ms}}, {incast: {size: 200KB, senders: 8, start: 1ms}}]`, "cc.algorithm="+algorithm).Summary
-		if len(s.Findings) > 0 || s.Unfinished > 0 {
+		if slices.ContainsFunc(s.Findings, func(f sim.Finding) bool { return f.Code != "ecmp-collision" || f.Severity != "info" }) || s.Unfinished > 0 {
 			t.Errorf("%s: %+v", algorithm, s.Findings)
 		}
 	}

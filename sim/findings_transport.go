@@ -6,7 +6,6 @@ import (
 
 	"github.com/sluice/sluice/internal/finding"
 	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/model"
 	"github.com/sluice/sluice/internal/traffic"
 	"github.com/sluice/sluice/internal/transport"
 	"github.com/sluice/sluice/sim/internal/network"
@@ -126,7 +125,7 @@ const reorderingShare = 0.01
 // reordering looks for flows that took an overtaken packet for a lost one.
 func (r *Result) reordering() []Finding {
 	n, senders := r.network, dropped{}
-	if r.Summary.TimeSpent.Retransmitting < reorderingShare || !n.Model.Balances(model.Spray, model.Adaptive, model.AdaptiveFlowlet, model.LetFlow, model.CONGA) {
+	if r.Summary.TimeSpent.Retransmitting < reorderingShare || !n.Model.Reorders() {
 		return nil
 	}
 	var flows []traffic.FlowID

@@ -18,9 +18,20 @@ const (
 	CONGA           = "conga"
 )
 
-// Balances reports whether some switch has one of these.
-func (m *Model) Balances(ways ...string) bool {
-	return slices.ContainsFunc(m.profileOf[m.Graph.Hosts:], func(id uint32) bool { return slices.Contains(ways, m.Profiles[id].Routing.Balance) })
+// Balances reports whether some device is set to do so in one way.
+func (m *Model) Balances(way string) bool {
+	return slices.ContainsFunc(m.Profiles, func(p Profile) bool { return p.Routing.Balance == way })
+}
+
+// Reorders reports whether a flow's packets may take different paths.
+func (m *Model) Reorders() bool {
+	for i := range m.Profiles {
+		switch m.Profiles[i].Routing.Balance {
+		case Spray, Adaptive, AdaptiveFlowlet, LetFlow, CONGA:
+			return true
+		}
+	}
+	return false
 }
 
 // HashFields is a set of the fields that ECMP can cover.

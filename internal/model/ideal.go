@@ -26,7 +26,7 @@ func (m *Model) Ideal(id traffic.FlowID, size units.Bytes) units.Time {
 		count := (size + data.MTU - 1) / data.MTU
 		return path.BaseRTT + min(path.Capacity.TimeFor(size+header*count), units.Never/8).Truncate(units.Nanosecond)
 	}
-	t := transit{&path.Bound, m.cutsThrough}
+	t := transit{&path.Bound, m.cutsThrough, m.Reorders()}
 	oneWay, back := t.whole(packets), reply.Ack
 	switch {
 	case style.Service != transport.RC:
@@ -76,6 +76,7 @@ func (m *Model) NoticeDelay(from, to graph.NodeID) units.Time {
 type transit struct {
 	*route.Bound
 	cutThrough bool
+	reorders   bool // so a packet need not arrive before those that follow it
 }
 
 // leastTime rounds down, so that sums of it stay lower bounds, and is capped, so that they fit.
@@ -117,6 +118,9 @@ func (t transit) alone(size units.Bytes) units.Time {
 // whole is the time from the first bit of a train to the arrival of its last.
 func (t transit) whole(p train) units.Time {
 	throughCut := t.Delay + leastTime(t.Capacity, p.total)
+	if t.reorders {
+		return max(throughCut, t.via(0, p.first, 0), t.via(p.total-p.last, p.last, 0), t.via(p.total-p.last-p.beforeLast, p.beforeLast, 0))
+	}
 	if !t.Direct && t.Capacity < min(t.First, t.Last) { // the cut is between switches
 		throughCut += leastTime(t.First, t.stored(p.first))
 		if !t.cutThrough {
