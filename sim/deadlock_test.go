@@ -12,10 +12,9 @@ import (
 
 // ring draws switches in a circle, whose flows each go part of the way round. About half deadlock.
 func (d dice) ring() *scenario.Scenario {
-	s, size := d.lossless(), 5+d.IntN(2)
+	s, size := d.hashedFlows(), 5+d.IntN(2)
 	g := &fabric.Graph{}
 	s.Topology.Graph, s.Workload, s.Overrides, s.NIC.Recovery, s.NIC.RetransmitTimeout = g, nil, nil, "", new(units.Time(0))
-	s.Topology.Servers, s.Routing = fabric.Servers{}, fabric.Routing{}
 	s.NIC.Receive, s.CC.Algorithm = fabric.Receive{}, oneOf(d, "none", "none", "dcqcn")
 	for i := range size {
 		host, sw := fmt.Sprint("h", i), fmt.Sprint("s", i)

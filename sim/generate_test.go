@@ -74,6 +74,18 @@ func (d dice) flows(hosts []string) workload.Item {
 // lossless draws a scenario whose buffers are small enough to pause, with default headroom and
 // nothing that may lose a packet.
 func (d dice) lossless() *scenario.Scenario {
+	s := d.hashedFlows()
+	if d.oneIn(3) {
+		d.addJob(s)
+	}
+	if d.oneIn(2) {
+		d.varyRouting(s)
+	}
+	return s
+}
+
+// hashedFlows draws one with no job, under plain ECMP.
+func (d dice) hashedFlows() *scenario.Scenario {
 	g := d.graph()
 	s := &scenario.Scenario{Seed: new(d.Uint64()), CC: cc.Config{Algorithm: oneOf(d, "none", "none", "dcqcn", "dcqcn-nic", "timely", "dctcp", "hpcc")}}
 	s.Topology.Graph = g
@@ -107,12 +119,6 @@ func (d dice) lossless() *scenario.Scenario {
 	}
 	if d.oneIn(2) {
 		d.varyTransports(s)
-	}
-	if d.oneIn(3) {
-		d.addJob(s)
-	}
-	if d.oneIn(2) {
-		d.varyRouting(s)
 	}
 	return s
 }

@@ -82,18 +82,33 @@ func (r run) p99(picks func(sim.Flow) bool) float64 {
 	return times[len(times)*99/100]
 }
 
+// mean is likewise.
+func (r run) mean(picks func(sim.Flow) bool) float64 {
+	var sum, count float64
+	for f := range r.Flows() {
+		if picks(f) && f.Status == sim.Done {
+			sum, count = sum+f.FCT.Nanoseconds()/1000, count+1
+		}
+	}
+	return times(sum, count)
+}
+
+// carried is the rate of frames, in Gb/s, that some lanes send together over the samples within a span.
+func (r run) carried(from, to units.Time, picks func(sim.Lane) bool) float64 {
+	sent, first, last := map[units.Time]units.Bytes{}, to, from
+	for sample := range r.Samples() {
+		if from <= sample.At && sample.At <= to && picks(sample.Lane) {
+			sent[sample.At], first, last = sent[sample.At]+sample.TxBytes, min(first, sample.At), max(last, sample.At)
+		}
+	}
+	return 8 * times(float64(sent[last]-sent[first]), (last-first).Nanoseconds())
+}
+
 // sending is each host's mean rate of frames, in Gb/s, over the samples within a span.
 func (r run) sending(from, to units.Time, senders ...string) []float64 {
-	first, rates := make([]sim.Sample, len(senders)), make([]float64, len(senders))
-	for sample := range r.Samples() {
-		i := slices.Index(senders, sample.Device)
-		switch {
-		case i < 0 || sample.Priority != 3 || sample.At < from || sample.At > to:
-		case first[i].At == 0:
-			first[i] = sample
-		default:
-			rates[i] = 8 * float64(sample.TxBytes-first[i].TxBytes) / (sample.At - first[i].At).Nanoseconds()
-		}
+	rates := make([]float64, len(senders))
+	for i, sender := range senders {
+		rates[i] = r.carried(from, to, func(lane sim.Lane) bool { return lane.Device == sender && lane.Priority == 3 })
 	}
 	return rates
 }

@@ -19,12 +19,9 @@ func (gen *generator) job() error {
 	for i := range j.Connections {
 		c := &j.Connections[i]
 		c.FirstFlow = uint32(len(gen.Flows))
+		base := gen.random.Uint32() // one draw, so that more queue pairs leave the first where it was
 		for pair := range int(c.QueuePairs) {
-			flow := Flow{Start: j.Start, Src: c.Src, Dst: c.Dst}
-			if pair >= j.SourcePorts {
-				flow.SrcPort = gen.Flows[int(c.FirstFlow)+pair%j.SourcePorts].SrcPort
-			}
-			gen.add(flow, j.DSCP)
+			gen.add(Flow{Start: j.Start, Src: c.Src, Dst: c.Dst, SrcPort: firstSourcePort | uint16(int(base)+pair%j.SourcePorts)}, j.DSCP)
 		}
 	}
 	return nil

@@ -1,0 +1,62 @@
+//go:build integration && linux
+
+package peers
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/sluice/sluice/sim"
+)
+
+const largeRing = `
+topology:
+  fat_tree: {k: 16}
+  host_links: {rate: 400Gbps}
+workload: [{job: {steps: [{collective: all-reduce, size: 64MB}]}}]
+`
+
+// BenchmarkAllReduce gives the cost of a packet on a link in a ring of 1,024 GPUs, over that in perm1024
+// just before and after, on one thread.
+func BenchmarkAllReduce(b *testing.B) {
+	binary, dir := build(b), b.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, "ring.yaml"), []byte(largeRing), 0o600); err != nil {
+		b.Fatal(err)
+	}
+	cost := func(args ...string) (nanoseconds, megabytes float64) {
+		seconds, megabytes := measure(b, dir, binary, slices.Concat([]string{"sim", "--threads", "1", "--out", "run"}, args)...)
+		var summary sim.Summary
+		if text, err := os.ReadFile(filepath.Join(dir, "run", "summary.json")); err != nil || json.Unmarshal(text, &summary) != nil {
+			b.Fatal("no summary: ", err)
+		}
+		return 1e9 * seconds / float64(summary.PacketHops), megabytes
+	}
+	for _, c := range []struct{ name, setting string }{
+		{"packed", "workload.0.job.placement=packed"}, {"scattered", "workload.0.job.placement=scattered"},
+		{"nvlink", "topology.servers={gpus: 8, nvlink: {delay: 50ns}}"},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			var rings, permutations []float64
+			var peak float64
+			permute := func() {
+				for range 2 {
+					nanoseconds, _ := cost(append(htsimCase(b, "perm1024"), "--compat", "htsim")...)
+					permutations = append(permutations, nanoseconds)
+				}
+			}
+			for b.Loop() {
+				permute()
+				nanoseconds, megabytes := cost("ring.yaml", "--set", c.setting)
+				rings, peak = append(rings, nanoseconds), max(peak, megabytes)
+				permute()
+			}
+			b.ReportMetric(median(rings), "ns/hop")
+			b.ReportMetric(median(rings)/median(permutations), "x-perm1024")
+			b.ReportMetric(peak, "peak-MB")
+			b.ReportMetric(0, "ns/op")
+		})
+	}
+}
