@@ -134,7 +134,7 @@ func (f *simFlags) load(cmd *cobra.Command, path string) (load.Input, error) {
 func (f *simFlags) run(cmd *cobra.Command, input load.Input) error {
 	var batch outfile.Batch
 	if f.out != "" {
-		undo, err := runfolder.Prepare(f.out)
+		undo, err := runfolder.Prepare(f.out, input.Scenario)
 		if err != nil {
 			return err
 		}

@@ -88,6 +88,9 @@ func TestBrowserShowsEveryKindOfRun(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			b := open(t, pageOf(t, yaml))
 			titles := evaluate[[]string](b, `[...document.querySelectorAll("h2, figcaption")].map((title) => title.textContent)`)
+			if slices.Contains(titles, "Jobs over time") != strings.Contains(yaml, "job:") {
+				t.Errorf("the titles are %q", titles)
+			}
 			for _, want := range []string{"Rate", "Paused ports", "Deepest queue", "Slowdown", "Where the time went"} {
 				if !slices.Contains(titles, want) {
 					t.Errorf("%s is not among %q", want, titles)
@@ -194,6 +197,7 @@ func TestBrowserRefusesWhatThePageDidNotBring(t *testing.T) {
 func TestBrowserShows8192Hosts(t *testing.T) {
 	for name, topology := range map[string]string{
 		"pods": "fat_tree: {k: 32}", "two tiers": "leaf_spine: {leaves: 256, spines: 32, hosts_per_leaf: 32}",
+		"rails": "rail_optimised: {groups: 32, servers_per_group: 32, rails: 8, spines: 32}",
 	} {
 		t.Run(name, func(t *testing.T) {
 			page := pageOf(t, "topology: {"+topology+`}
@@ -205,6 +209,9 @@ workload: [{permutation: {size: 40KB}}, {incast: {senders: 300, to: h4000, size:
 			b.checkDrawing()
 			if len(page) > mostBytes || !strings.Contains(b.text("#map .pins"), "congestion-spreading at leaf") {
 				t.Errorf("the page has %d bytes, and the pins %q", len(page), b.text("#map .pins"))
+			}
+			if switches := b.count("#uplinks figure"); switches != switchesShown {
+				t.Errorf("the uplinks of %d switches are shown", switches)
 			}
 			worst := b.pausedCells()
 			if b.press(kb.Home); worst < 100 || b.pausedCells() >= worst/2 {

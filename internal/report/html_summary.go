@@ -83,7 +83,9 @@ func verdictOf(s *sim.Summary) verdict {
 
 func figuresOf(s *sim.Summary) []figure {
 	slowdown := figure{"Slowdown, p99", "–", "no flow is done"}
-	if s.Unfinished < s.Flows {
+	if s.Flows == 0 {
+		slowdown.Detail = "there are no flows"
+	} else if s.Unfinished < s.Flows {
 		slowdown.Value, slowdown.Detail = ratio(s.Slowdown.P99), "p50 "+ratio(s.Slowdown.P50)
 	}
 	return []figure{

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strconv"
 
+	"github.com/sluice/sluice/internal/collective"
 	"github.com/sluice/sluice/internal/format/nccl"
 	"github.com/sluice/sluice/sim"
 )
@@ -22,7 +23,7 @@ type kind struct {
 func kindOf(c *sim.Collective) kind { return kind{c.Collective, c.Algorithm, c.Group, c.Ranks} }
 
 func (k kind) name() string {
-	if k.algorithm == "" || k.collective != "all-reduce" {
+	if collective.Kind(k.collective) != collective.AllReduce {
 		return printable(k.collective)
 	}
 	return printable(k.collective + " (" + k.algorithm + ")")
@@ -61,7 +62,7 @@ func jobViewOf(job *nccl.Job) jobView {
 		Units:   []string{"(B)", "(elements)", "", "", "", "(us)", "(GB/s)", "(GB/s)", "(B)"},
 	}
 	if job.NVLinkBytes > 0 {
-		v.Payload += ", and " + size(job.NVLinkBytes) + " NVLink"
+		v.Payload += ", and " + size(job.NVLinkBytes) + " went over NVLink"
 	}
 	if ns := &job.IterationNs; job.IterationsDone > 0 {
 		if v.Iteration = Span(ns.Mean); job.IterationsDone > 1 {

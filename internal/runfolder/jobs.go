@@ -15,8 +15,8 @@ func isJobTable(name string) bool {
 	return slices.ContainsFunc(jobTables, func(t tableFile) bool { return t.name == name })
 }
 
-func tablesOf(summary *sim.Summary) []tableFile {
-	if len(summary.Jobs) == 0 {
+func tablesOf(hasJobs bool) []tableFile {
+	if !hasJobs {
 		return tables
 	}
 	return slices.Concat(tables, jobTables)

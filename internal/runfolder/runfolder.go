@@ -13,6 +13,7 @@ import (
 	"github.com/sluice/sluice/internal/problem"
 	"github.com/sluice/sluice/scenario"
 	"github.com/sluice/sluice/sim"
+	"github.com/sluice/sluice/workload"
 )
 
 // The files of a run under HPCC's model.
@@ -40,16 +41,21 @@ var tables = []tableFile{
 
 // Prepare makes the folder, and checks ahead of a run that it can take the results. It replaces an
 // earlier run, but nothing else of the user's. Undo removes the folder if it is new and still empty.
-func Prepare(dir string) (undo func(), err error) {
+func Prepare(dir string, s *scenario.Scenario) (undo func(), err error) {
 	exists := func(name string) bool {
 		_, err := os.Lstat(filepath.Join(dir, name))
 		return err == nil
 	}
+	hasJobs := slices.ContainsFunc(s.Workload, func(item workload.Item) bool { return item.Job != nil })
 	names := []string{scenarioFile, summaryFile, reportFile}
-	for _, table := range slices.Concat(tables, jobTables) {
+	for _, table := range tablesOf(hasJobs) {
 		names = append(names, table.name)
 	}
-	if i := slices.IndexFunc(names, exists); i >= 0 && earlierRun(dir) == nil {
+	earlier := earlierRun(dir)
+	isUsers := func(name string) bool {
+		return exists(name) && (earlier == nil || isJobTable(name) && len(earlier.Jobs) == 0)
+	}
+	if i := slices.IndexFunc(names, isUsers); i >= 0 {
 		return nil, problem.At(filepath.Join(dir, names[i]), 0, "would be overwritten, and is not from an earlier run; choose another folder for --out")
 	}
 	undo = func() {}
@@ -92,7 +98,7 @@ func retireExtras(batch *outfile.Batch, dir string) {
 // Write adds the files of a run to a batch. The summary is last, so a folder that has it has all.
 func Write(batch *outfile.Batch, dir string, result *sim.Result, writeReport func(io.Writer) error, tests ...nccl.Test) error {
 	retireExtras(batch, dir)
-	for _, table := range tablesOf(&result.Summary) {
+	for _, table := range tablesOf(len(result.Summary.Jobs) > 0) {
 		if err := batch.Write(filepath.Join(dir, table.name), func(w io.Writer) error { return table.write(w, result) }); err != nil {
 			return err
 		}

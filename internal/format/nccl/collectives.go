@@ -3,46 +3,38 @@ package nccl
 import (
 	"regexp"
 
+	"github.com/sluice/sluice/internal/collective"
 	"github.com/sluice/sluice/sim"
 )
 
-const (
-	allReduce     = "all-reduce"
-	allGather     = "all-gather"
-	reduceScatter = "reduce-scatter"
-	allToAll      = "all-to-all"
-	broadcast     = "broadcast"
-	sendReceive   = "send-receive"
-)
-
 // programs gives the collective of each that Sluice simulates.
-var programs = map[string]string{
-	"all_reduce_perf": allReduce, "all_gather_perf": allGather, "reduce_scatter_perf": reduceScatter,
-	"alltoall_perf": allToAll, "broadcast_perf": broadcast, "sendrecv_perf": sendReceive,
+var programs = map[string]collective.Kind{
+	"all_reduce_perf": collective.AllReduce, "all_gather_perf": collective.AllGather, "reduce_scatter_perf": collective.ReduceScatter,
+	"alltoall_perf": collective.AllToAll, "broadcast_perf": collective.Broadcast, "sendrecv_perf": collective.SendReceive,
 }
 
 // mention finds a collective in a command or in the name of a file.
 var mention = regexp.MustCompile(`(?i)(all[-_]?reduce)|(all[-_]?gather)|(all[-_]?(?:to|2)[-_]?all)|(send[-_]?rec(?:v|eive))|(reduce[-_]?scatter)|(broadcast)`)
 
 // mentioned returns nothing unless the text names exactly one.
-func mentioned(text string) (collective string) {
+func mentioned(text string) (kind collective.Kind) {
 	for _, match := range mention.FindAllStringSubmatch(text, -1) {
-		for i, named := range []string{allReduce, allGather, allToAll, sendReceive, reduceScatter, broadcast} {
+		for i, named := range []collective.Kind{collective.AllReduce, collective.AllGather, collective.AllToAll, collective.SendReceive, collective.ReduceScatter, collective.Broadcast} {
 			if match[i+1] == "" {
 				continue
 			}
-			if collective != "" && collective != named {
+			if kind != "" && kind != named {
 				return ""
 			}
-			collective = named
+			kind = named
 		}
 	}
-	return collective
+	return kind
 }
 
-func programOf(collective string) string {
+func programOf(kind collective.Kind) string {
 	for program, runs := range programs {
-		if runs == collective {
+		if runs == kind {
 			return program
 		}
 	}
@@ -50,8 +42,8 @@ func programOf(collective string) string {
 }
 
 // isDivided reports whether a collective counts the elements of one rank's share of the buffer.
-func isDivided(collective string) bool {
-	return collective == allGather || collective == reduceScatter || collective == allToAll
+func isDivided(kind collective.Kind) bool {
+	return kind == collective.AllGather || kind == collective.ReduceScatter || kind == collective.AllToAll
 }
 
 // Type is what a simulated collective's elements are taken to be.
@@ -60,7 +52,7 @@ const Type = "float"
 // Count is that column for a simulated collective.
 func Count(c *sim.Collective) int64 {
 	elements := c.Bytes / elementSizes[Type]
-	if isDivided(c.Collective) {
+	if isDivided(collective.Kind(c.Collective)) {
 		return elements / int64(max(1, c.Ranks))
 	}
 	return elements
@@ -68,7 +60,7 @@ func Count(c *sim.Collective) int64 {
 
 // Redop is that column. sendrecv_perf prints a sum, though it makes none.
 func Redop(c *sim.Collective) string {
-	if c.Collective == allReduce || c.Collective == reduceScatter || c.Collective == sendReceive {
+	if kind := collective.Kind(c.Collective); kind == collective.AllReduce || kind == collective.ReduceScatter || kind == collective.SendReceive {
 		return "sum"
 	}
 	return "none"

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sluice/sluice/internal/collective"
 	"github.com/sluice/sluice/internal/problem"
 	"github.com/sluice/sluice/internal/textfile"
 )
@@ -22,12 +23,12 @@ func (t *table) identify(file textfile.File) (Test, *problem.Problem) {
 			if programs[stem+"_perf"] == "" {
 				return Test{}, file.Errorf(t.line, "this test is of %s, which Sluice does not simulate", problem.Clip(t.program))
 			}
-			candidates = []string{programs[stem+"_perf"]}
+			candidates = []collective.Kind{programs[stem+"_perf"]}
 		}
 	}
-	for _, hint := range []string{t.command, mentioned(filepath.Base(file.Name))} {
+	for _, hint := range []collective.Kind{t.command, mentioned(filepath.Base(file.Name))} {
 		if slices.Contains(candidates, hint) {
-			candidates = []string{hint}
+			candidates = []collective.Kind{hint}
 		}
 	}
 	switch len(candidates) {
@@ -42,61 +43,61 @@ func (t *table) identify(file textfile.File) (Test, *problem.Problem) {
 		return Test{}, file.Errorf(t.line, "the count, algbw and busbw of this test fit no number of ranks in %s", programOf(test.Collective))
 	}
 	for _, row := range t.rows {
-		test.Rows = append(test.Rows, Row{row.size, row.busBandwidth(busFactor(test.Collective, test.Ranks.Least), busFactor(test.Collective, test.Ranks.Most))})
+		test.Rows = append(test.Rows, Row{row.size, row.busBandwidth(test.Collective.BusFactor(test.Ranks.Least), test.Collective.BusFactor(test.Ranks.Most))})
 	}
 	return test, nil
 }
 
 // candidates are the collectives, at most two, that print such rows.
-func (t *table) candidates() []string {
+func (t *table) candidates() []collective.Kind {
 	first := t.rows[0]
 	switch {
 	case first.rooted && first.shares == 1 && !first.reduces:
-		return []string{broadcast}
+		return []collective.Kind{collective.Broadcast}
 	case first.rooted:
 		return nil // reduce, gather or scatter
 	case first.shares > 1 && first.reduces:
-		return []string{reduceScatter}
+		return []collective.Kind{collective.ReduceScatter}
 	case first.shares > 1:
 		return t.gatherOrExchange()
 	case !first.reduces:
-		return []string{sendReceive}
+		return []collective.Kind{collective.SendReceive}
 	}
 	// Only on two ranks is the busbw of an all-reduce its algbw.
 	switch least, _ := t.ratio(); {
 	case least > 1 || !first.hasRoot:
-		return []string{allReduce}
-	case t.ranksOf(allReduce).distance(t.listedRanks()) > 0 && t.listedRanks() > 2:
-		return []string{sendReceive}
+		return []collective.Kind{collective.AllReduce}
+	case t.ranksOf(collective.AllReduce).distance(t.listedRanks()) > 0 && t.listedRanks() > 2:
+		return []collective.Kind{collective.SendReceive}
 	}
-	return t.byChecks(allReduce, sendReceive)
+	return t.byChecks(collective.AllReduce, collective.SendReceive)
 }
 
-func (t *table) gatherOrExchange() []string {
+func (t *table) gatherOrExchange() []collective.Kind {
 	first := t.rows[0]
 	least, _ := t.ratio()
 	switch {
-	case first.hasRoot && least > busFactor(allGather, first.shares):
+	case first.hasRoot && least > collective.AllGather.BusFactor(first.shares):
 		return nil // hypercube
 	case first.hasRoot:
-		return t.byChecks(allGather, allToAll)
+		return t.byChecks(collective.AllGather, collective.AllToAll)
 	case t.columns == nil:
-		return []string{allGather, allToAll}
+		return []collective.Kind{collective.AllGather, collective.AllToAll}
 	case slices.Contains(t.columns, "redop"):
-		return []string{allToAll} // each program once had a header of its own
+		return []collective.Kind{collective.AllToAll} // each program once had a header of its own
 	}
-	return []string{allGather}
+	return []collective.Kind{collective.AllGather}
 }
 
 // byChecks goes by this: alltoall_perf and sendrecv_perf never check their in-place results.
-func (t *table) byChecks(checksBoth, checksOne string) []string {
+func (t *table) byChecks(checksBoth, checksOne collective.Kind) []collective.Kind {
 	switch {
 	case slices.ContainsFunc(t.rows, func(p printed) bool { return p.checked && p.uncheckedInPlace }):
-		return []string{checksOne}
+		return []collective.Kind{checksOne}
 	case slices.ContainsFunc(t.rows, func(p printed) bool { return p.checkedInPlace }):
-		return []string{checksBoth}
+		return []collective.Kind{checksBoth}
 	}
-	return []string{checksBoth, checksOne}
+	return []collective.Kind{checksBoth, checksOne}
 }
 
 // ratio bounds busbw over algbw, by all the rows together.
@@ -112,14 +113,14 @@ func (t *table) ratio() (least, most float64) {
 func (t *table) listedRanks() int { return t.ranks / max(1, len(t.groups)) }
 
 // ranksOf trusts the rows above the list of ranks, which people shorten.
-func (t *table) ranksOf(collective string) Ranks {
+func (t *table) ranksOf(kind collective.Kind) Ranks {
 	fits := Ranks{2, unbounded}
 	switch shares := t.rows[0].shares; {
-	case isDivided(collective) != (shares > 1):
+	case isDivided(kind) != (shares > 1):
 		return Ranks{2, 0}
 	case shares > 1:
 		return exactly(shares)
-	case collective == allReduce:
+	case kind == collective.AllReduce:
 		// The ratio is 2(n-1)/n.
 		ranksAt := func(ratio float64) float64 { return min(2/max(0, 2-ratio), unbounded) }
 		least, most := t.ratio()
@@ -131,18 +132,6 @@ func (t *table) ranksOf(collective string) Ranks {
 		return exactly(t.listedRanks())
 	}
 	return fits
-}
-
-// busFactor is busbw over algbw.
-func busFactor(collective string, ranks int) float64 {
-	others := float64(ranks-1) / float64(ranks)
-	switch {
-	case collective == allReduce:
-		return 2 * others
-	case isDivided(collective):
-		return others
-	}
-	return 1
 }
 
 // busBandwidth comes from the time where that has more digits, as it has at small sizes, and agrees.

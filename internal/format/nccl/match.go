@@ -19,11 +19,11 @@ const alignment = 16
 
 // rowsFor returns those of the same collective and size.
 func (t *Test) rowsFor(c *sim.Collective) (rows []Row) {
-	if t.Collective != c.Collective {
+	if string(t.Collective) != c.Collective {
 		return nil
 	}
 	sizes := []int64{c.Bytes}
-	if isDivided(c.Collective) {
+	if isDivided(t.Collective) {
 		// Earlier versions round to whole elements.
 		for _, grain := range []int64{elementSizes[Type], alignment} {
 			sizes = append(sizes, c.Bytes-c.Bytes%(grain*int64(t.Ranks.Least)))

@@ -64,7 +64,7 @@ const mostFactor = 1024
 // asked undoes the rounding of a power of two to equal shares.
 func (t *Test) asked(size units.Bytes) units.Bytes {
 	power := units.Bytes(1) << bits.Len64(uint64(size-1))
-	if rows := t.rowsFor(&sim.Collective{Collective: t.Collective, Bytes: int64(power)}); rows != nil && rows[0].Size == size {
+	if rows := t.rowsFor(&sim.Collective{Collective: string(t.Collective), Bytes: int64(power)}); rows != nil && rows[0].Size == size {
 		return power
 	}
 	return size

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/sluice/sluice/internal/collective"
 	"github.com/sluice/sluice/internal/problem"
 	"github.com/sluice/sluice/internal/textfile"
 	"github.com/sluice/sluice/units"
@@ -15,8 +16,8 @@ import (
 // Test is one run of one program.
 type Test struct {
 	File       string
-	Line       int    // of its first row
-	Collective string // as a scenario names it
+	Line       int // of its first row
+	Collective collective.Kind
 	Ranks      Ranks
 	Rows       []Row
 }

@@ -7,14 +7,15 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/sluice/sluice/internal/collective"
 	"github.com/sluice/sluice/internal/problem"
 	"github.com/sluice/sluice/internal/textfile"
 )
 
 // heading is what a log says ahead of some rows. Any of it may be missing.
 type heading struct {
-	program string // as the log itself names it
-	command string // the collective of a command that was pasted with it
+	program string          // as the log itself names it
+	command collective.Kind // of a command that was pasted with it
 	columns []string
 	ranks   int // in all groups
 	groups  map[string]bool

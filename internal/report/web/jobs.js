@@ -10,8 +10,12 @@
  */
 
 const LANES_IN_CHART = 4;
-/** An iteration is drawn as slow from this many times its job's fastest. */
-const SLOW_FROM = 1.05;
+/** How an iteration is drawn, by the most times that it takes its job's fastest. */
+const PACES = [
+  { upTo: 1.1, kind: "usual", name: "up to 1.1× the job's fastest", colour: COLOURS.blue },
+  { upTo: 1.5, kind: "slower", name: "up to 1.5×", colour: COLOURS.orange },
+  { upTo: Infinity, kind: "slow", name: "longer", colour: COLOURS.red },
+];
 
 class JobPlots {
   /** @param {Run} run @param {TimePlots} plots @param {Element} parent */
@@ -45,8 +49,7 @@ class JobPlots {
     const chart = new Chart(this.parent, "Iterations", this.plots.axis, { title: "", ticks: [], share: (value) => value });
     const room = (CHART.bottom - CHART.top) / jobs.length;
     const readouts = jobs.map((job, i) => this.drawLane(chart, job, CHART.top + i * room, room));
-    chart.key({ name: `within ${quantity(SLOW_FROM - 1, UNITS.share)} of the job's fastest`, colour: COLOURS.blue });
-    chart.key({ name: "slower", colour: COLOURS.red });
+    for (const pace of PACES) chart.key(pace);
     this.finish(chart, (frame) =>
       jobs.forEach((job, i) => {
         const now = this.during(job.iterations, frame);
@@ -76,7 +79,7 @@ class JobPlots {
       const time = quantity(meanOf(some), UNITS.time);
       const which = some.count > 1 ? `iterations ${some.first} to ${some.first + some.count - 1}` : `iteration ${some.first}`;
       const took = some.count > 1 ? `Mean ${time}, longest ${quantity(some.longest, UNITS.time)}` : `Took ${time}`;
-      addBar(some, meanOf(some) > SLOW_FROM * fastest ? "slow" : "usual", time, `${job.name}, ${which}\n${this.describe(some)}\n${took}`);
+      addBar(some, PACES.find(({ upTo }) => meanOf(some) <= upTo * fastest)?.kind ?? "slow", time, `${job.name}, ${which}\n${this.describe(some)}\n${took}`);
     }
     const rest = { start: job.iterations.at(-1)?.end ?? job.start, end: job.end };
     if (!job.done && rest.start < rest.end) addBar(rest, "unfinished", "not done", `${job.name}, not done\n${this.describe(rest)}`);
@@ -112,7 +115,7 @@ class JobPlots {
     for (const { link, at, up } of this.run.outages) {
       const { x } = this.extent(chart, { start: at, end: at });
       const outage = addSVG(chart.svg, "g", { class: up ? "outage up" : "outage" });
-      addSVG(outage, "line", { x1: x, x2: x, y1: CHART.top - 4, y2: CHART.bottom });
+      addSVG(chart.background, "line", { class: "stem", x1: x, x2: x, y1: CHART.top - 4, y2: CHART.bottom });
       addSVG(outage, "path", { d: up ? `M${x},${CHART.top - 14}l6,10h-12z` : `M${x},${CHART.top - 4}l6,-10h-12z` });
       addTip(outage, () => `${link}\n${up ? "Comes back" : "Fails"} at ${quantity(Math.max(0, at - this.run.origin), UNITS.time, 6)}`);
     }

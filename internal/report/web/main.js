@@ -40,10 +40,12 @@ plots.plotFabric(byId("plots"));
 if (run.jobs.length > 0) new JobPlots(run, plots, byId("job-plots"));
 if (run.uplinks.length > 0) drawUplinks(byId("uplink-plots"), run.uplinks);
 if (byId("slowdown")) plotSlowdown(byId("slowdown-plots"), run.slowdown);
+const lullNote = plots.shortened.includes(true) ? " Grey stretches are lulls, drawn shorter than they were." : "";
 byId("time-note").textContent =
   "Click or drag in a plot to move the slider." +
   (moments.some(({ onset }) => onset !== undefined) ? " A numbered line is when that finding was first seen." : "") +
-  (plots.shortened.includes(true) ? " Grey stretches are lulls, drawn shorter than they were." : "");
+  lullNote;
+byId("job-note")?.append(lullNote);
 player.show(moments[0]?.worst ?? run.mostTelling());
 select(run.mostTellingGauge());
 recolour();

@@ -15,7 +15,7 @@ class TimePlots {
     const lengths = run.frames.map((frame) => Math.max(1e-3, frame.end - frame.start));
     const usual = lengths.reduce((sum, length, i) => sum + (run.frames[i].lull ? Math.min(length, run.interval) : length), 0);
     const longest = Math.max(2 * run.interval, usual / 40);
-    const worthIt = lengths.reduce((sum, length) => sum + length) > 2 * usual;
+    const worthIt = run.frames.some((frame) => !frame.lull) && lengths.reduce((sum, length) => sum + length) > 2 * usual;
     this.shortened = lengths.map((length, i) => worthIt && run.frames[i].lull && length > longest);
     this.edges = [0];
     lengths.forEach((length, i) => this.edges.push(this.edges[i] + (this.shortened[i] ? longest : length)));
@@ -54,7 +54,7 @@ class TimePlots {
       x: chart.x(this.edges[i]), width: Math.max(1.5, chart.x(this.edges[i + 1]) - chart.x(this.edges[i])), y: CHART.top, height: CHART.bottom - CHART.top,
     });
     this.shortened.forEach((shortened, i) => shortened && addSVG(chart.background, "rect", { class: "shortened", ...band(i) }));
-    const cursor = addSVG(chart.background, "rect", { class: "cursor" });
+    const cursor = addSVG(chart.background, "rect", { class: "cursor", visibility: this.run.frames.length > 1 ? "visible" : "hidden" });
     /** @type {number[]} */
     const flags = [];
     this.onsets.forEach((ns, index) => ns !== undefined && this.flag(chart, ns, index + 1, flags));

@@ -1,0 +1,127 @@
+//go:build integration
+
+package report
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+
+	"github.com/sluice/sluice/internal/collective"
+	"github.com/sluice/sluice/internal/format/nccl"
+)
+
+// One job crosses the link that fails, and the other stays in its rack.
+const jobsAndAFailure = `
+topology:
+  planar: {pods: 2, racks_per_pod: 2, planes: 2, hosts_per_rack: 2}
+nic: {retransmit_timeout: 200us}
+workload:
+  - job: {name: across, hosts: [h0, h4], iterations: 12, queue_pairs: 8, chunk_size: 64KiB, steps: [{compute: 20us, collective: all-reduce, size: 1MiB}]}
+  - job: {name: within, hosts: [h2, h3], iterations: 12, steps: [{compute: 20us, collective: all-gather, size: 2MiB}]}
+faults: [{link_down: {link: [rack0, fabric0], at: 600us, up_at: 1200us, reroute_delay: 100us}}]`
+
+// box is the left, right, top and bottom of an element, in view.
+func (b *tab) box(selector string) (sides [4]float64) {
+	b.Helper()
+	for i, side := range []string{"left", "right", "top", "bottom"} {
+		sides[i] = evaluate[float64](b, `document.querySelector("`+selector+`").getBoundingClientRect().`+side)
+	}
+	return sides
+}
+
+func (b *tab) pointAndClick(selector string) {
+	b.Helper()
+	evaluate[bool](b, `!document.querySelector("`+selector+`").scrollIntoView({block: "center"})`)
+	sides := b.box(selector)
+	x, y := (sides[0]+sides[1])/2, (sides[2]+sides[3])/2
+	b.do(chromedp.MouseEvent(chromedp.MouseMoved, x, y), chromedp.MouseEvent(chromedp.MousePressed, x, y, chromedp.ButtonLeft, chromedp.ClickCount(1)),
+		chromedp.MouseEvent(chromedp.MouseReleased, x, y, chromedp.ButtonLeft, chromedp.ClickCount(1)))
+}
+
+func TestBrowserShowsWhatAFailureDoesToAJob(t *testing.T) {
+	findChromium(t)
+	result, frames := record(t, jobsAndAFailure)
+	var page strings.Builder
+	log := nccl.Test{Collective: collective.AllReduce, Ranks: nccl.Ranks{Least: 2, Most: 2}, Rows: []nccl.Row{{Size: 1 << 20, BusBandwidth: 12.34}}}
+	if err := HTML(&page, result, frames, log); err != nil {
+		t.Fatal(err)
+	}
+	b := open(t, page.String())
+	b.checkDrawing()
+	if bars, calm := b.count(".iteration"), b.count(".lane + .lane .iteration.usual"); bars != 24 || calm != 12 {
+		t.Errorf("there are %d iterations, and %d usual ones of the job beside the failure", bars, calm)
+	}
+	slow, failure := b.box(".iteration.slow"), b.box(".outage:not(.up)")
+	if at := (failure[0] + failure[1]) / 2; at < slow[0] || at > slow[1] {
+		t.Errorf("the link fails at %v, and the slow iteration is from %v to %v", at, slow[0], slow[1])
+	}
+
+	b.press(kb.Home)
+	b.pointAndClick(".iteration.slow")
+	if tip, now := b.text("#tip"), b.text(".lane .readout"); !strings.HasPrefix(tip, "across, iteration") || now == "" || !strings.HasSuffix(tip, "Took "+now) {
+		t.Errorf("the slow iteration has the tip %q, and the cursor reads %q", tip, now)
+	}
+	if ofJobs, ofFabric := b.box("#job-plots .cursor"), b.box("#plots .cursor"); math.Abs(ofJobs[0]-ofFabric[0]) > 0.5 || ofJobs[1] < slow[0] || ofJobs[0] > slow[1] {
+		t.Errorf("the cursors are at %v and %v, and the iteration at %v", ofJobs, ofFabric, slow)
+	}
+	heights := evaluate[[]string](b, `[...document.querySelectorAll("#job-plots figure:nth-child(2) .runs rect")].map((r) => r.getAttribute("height").split(".")[0].padStart(3))`)
+	if least, most := slices.Min(heights), slices.Max(heights); least > " 60" || most < " 90" {
+		t.Errorf("the bus bandwidth does not dip: %q", heights)
+	}
+
+	cells := evaluate[[]string](b, `[...document.querySelector(".job tbody tr:last-child").cells].map((cell) => cell.textContent)`)
+	busbw := result.Summary.Jobs[0].Collectives[0].BusBandwidth
+	if want := []string{ratio(busbw), "2097152", "12.34", ratio(busbw / 12.34)}; !slices.Equal(cells[7:], want) {
+		t.Errorf("the row is %q, and should end in %q", cells, want)
+	}
+	if b.pointAndClick(".uplink.down"); !strings.Contains(b.text("#tip"), "to fabric0") || b.count(".uplink.down") != 1 {
+		t.Errorf("%d uplinks are down, with the tip %q", b.count(".uplink.down"), b.text("#tip"))
+	}
+	b.do(chromedp.EmulateViewport(380, 800))
+	b.checkDrawing()
+}
+
+func TestBrowserShowsJobsWithoutFlowsOrResults(t *testing.T) {
+	const server = "topology: {rail_optimised: {servers_per_group: 2, rails: 4}}\n"
+	for name, c := range map[string]struct {
+		yaml       string
+		bars, runs int
+	}{
+		"on NVLink":    {"workload: [{job: {ranks: 4, iterations: 3, steps: [{collective: all-reduce, size: 1MB}]}}]", 3, 3},
+		"only compute": {"workload: [{job: {iterations: 2, start: 5s, steps: [{compute: 1ms}]}}]", 2, 0},
+		"stopped":      {"stop: 5us\nworkload: [{job: {steps: [{collective: all-reduce, size: 100MB}]}}]", 1, 0},
+		"not begun":    {"stop: 5us\nworkload: [{job: {start: 1ms, steps: [{collective: all-reduce, size: 1MB}]}}]", 0, 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			b := open(t, pageOf(t, server+c.yaml))
+			b.checkDrawing()
+			if bars, runs := b.count(".iteration"), b.count(".runs"); bars != c.bars || runs != c.runs {
+				t.Errorf("%d iterations and %d runs are drawn", bars, runs)
+			}
+			if c.bars > 0 {
+				if last, axis := b.box(".iteration:last-of-type"), b.box("#job-plots svg"); last[1]-last[0] < (axis[1]-axis[0])/float64(2*c.bars) {
+					t.Errorf("the last is at %v in %v", last, axis)
+				}
+			}
+		})
+	}
+}
+
+func TestBrowserShowsJobNamesAsText(t *testing.T) {
+	b := open(t, pageOf(t, hostileJobs()))
+	b.checkDrawing()
+	for i, name := range hostileNames {
+		if title := b.text(fmt.Sprintf("article.job:nth-of-type(%d) h3", i+1)); !strings.HasPrefix(title, name) || !strings.Contains(b.text("#job-plots"), name+": all-reduce") {
+			t.Errorf("%s is not in %q, or has no plot", name, title)
+		}
+	}
+	if b.count("script") != 2 || b.count("img, [onload]") > 0 || b.count(".lane") != len(hostileNames) || b.count(".iteration.unfinished") != 1 {
+		t.Errorf("there are %d scripts, %d images and %d lanes", b.count("script"), b.count("img, [onload]"), b.count(".lane"))
+	}
+}
