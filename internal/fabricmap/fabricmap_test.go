@@ -98,6 +98,9 @@ func TestDetailFollowsSize(t *testing.T) {
 		"512 hosts":        {fabric.Topology{LeafSpine: &fabric.LeafSpine{Leaves: 16, Spines: 4, HostsPerLeaf: 32}}, Racks, []int{16, 16, 4}, false},
 		"8,192 in pods":    {fabric.Topology{FatTree: &fabric.FatTree{K: 32}}, Pods, []int{32, 32, 32, 16}, false},
 		"8,192 in 2 tiers": {fabric.Topology{LeafSpine: &fabric.LeafSpine{Leaves: 256, Spines: 32, HostsPerLeaf: 32}}, Blocks, []int{32, 32, 1}, false},
+		"planes":           {fabric.Topology{Planar: &fabric.Planar{Pods: 8, RacksPerPod: 32, Planes: 4, HostsPerRack: 8}}, Pods, []int{8, 8, 8, 4}, false},
+		"rails alone":      {fabric.Topology{RailOptimised: &fabric.RailOptimised{Groups: 1, ServersPerGroup: 32, Rails: 8}}, Racks, []int{8, 8}, false},
+		"groups of rails":  {fabric.Topology{RailOptimised: &fabric.RailOptimised{Groups: 12, ServersPerGroup: 8, Rails: 8, Spines: 8}}, Pods, []int{12, 12, 1}, false},
 		"a chain":          {fabric.Topology{Graph: chain(5, false)}, Devices, []int{5, 5}, false},
 		"a ring":           {fabric.Topology{Graph: chain(5, true)}, Devices, []int{5, 5}, true},
 	} {
@@ -131,6 +134,32 @@ func TestPodsAreFoundFromTheCablingAlone(t *testing.T) {
 	for _, box := range m.Boxes[:k] {
 		if !isOne(box.Devices, hostsPerPod) || !isOne(m.Cells[box.FirstCell].Devices, hostsPerRack) {
 			t.Fatalf("%v is not a pod of racks", box.Devices)
+		}
+	}
+}
+
+func TestABoxHasWholeGroupsOfRails(t *testing.T) {
+	const rails, servers = 6, 2
+	for _, groups := range []int{13, 70} {
+		m := draw(t, fabric.Topology{RailOptimised: &fabric.RailOptimised{Groups: groups, ServersPerGroup: servers, Rails: rails, Spines: 2}})
+		for _, box := range m.Boxes[:boxesByTier(m)[0]] {
+			first, last := slices.Min(box.Devices), slices.Max(box.Devices)
+			if first%(rails*servers) != 0 || len(box.Devices)%(rails*servers) != 0 || int(last-first)+1 != len(box.Devices) {
+				t.Fatalf("of %d groups, %v is not some of them", groups, box.Devices)
+			}
+			if cell := m.Cells[box.FirstCell].Devices; !slices.Equal(cell, []graph.NodeID{first, first + rails}) {
+				t.Fatalf("of %d groups, %v is not a rail", groups, cell)
+			}
+		}
+	}
+}
+
+func TestAPlaneOfSpinesStaysTogether(t *testing.T) {
+	const planes, spines = 4, 3
+	m := draw(t, fabric.Topology{Planar: &fabric.Planar{Pods: 3, RacksPerPod: 2, Planes: planes, HostsPerRack: 2, SpinesPerPlane: spines}})
+	for i, box := range m.Boxes[len(m.Boxes)-planes*spines:] {
+		if got, want := m.Graph.Nodes[box.Devices[0]].Name, fmt.Sprint("spine", i/spines+i%spines*planes); got != want {
+			t.Errorf("%s is in the place of %s", got, want)
 		}
 	}
 }

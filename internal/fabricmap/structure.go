@@ -17,7 +17,7 @@ type structure struct {
 	graph   *graph.Graph
 	tier    []int
 	twins   []graph.NodeID // devices of a tier with the same switches beside them: a rack, or a plane of spines
-	pod     []graph.NodeID // what stays connected without the core
+	pod     []graph.NodeID // what stays connected without the core; in two tiers, a group of rails
 	hasPods bool
 	ring    bool
 	rows    [][]graph.NodeID // by tier, with the members of each set together
@@ -90,11 +90,21 @@ func (s *structure) findPods() {
 			pods.join(port.Node, port.PeerNode)
 		}
 	}
+	hasRails := len(s.rows) <= 3 && s.joinServers(pods)
 	s.pod = make([]graph.NodeID, len(s.tier))
 	for node := range graph.NodeID(len(s.tier)) {
 		s.pod[node] = pods.find(node)
 	}
-	s.hasPods = len(s.rows) > 3 && slices.ContainsFunc(s.pod[:s.graph.Hosts], func(pod graph.NodeID) bool { return pod != 0 })
+	s.hasPods = (len(s.rows) > 3 || hasRails) && slices.ContainsFunc(s.pod[:s.graph.Hosts], func(pod graph.NodeID) bool { return pod != 0 })
+}
+
+// joinServers makes a pod of the leaves that share servers, and reports whether any do.
+func (s *structure) joinServers(pods sets) (joined bool) {
+	nics := graph.NodeID(max(1, s.graph.Servers.NICs))
+	for host := range graph.NodeID(s.graph.Hosts) {
+		joined = pods.join(host, host-host%nics) || joined
+	}
+	return joined
 }
 
 // isRing reports whether there is only one tier of switches, or only hosts, and its links close a loop.

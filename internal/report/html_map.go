@@ -11,8 +11,8 @@ const groupNote = " A group has the colour of its most paused port, or else of i
 
 var mapNotes = map[fabricmap.Detail]string{
 	fabricmap.Devices: "Every device is shown.",
-	fabricmap.Racks:   "Hosts are grouped by rack." + groupNote,
-	fabricmap.Pods:    "Devices are grouped by pod and by plane of spines; the small cells are racks and switches." + groupNote,
+	fabricmap.Racks:   "Hosts are grouped by their switch, which is their rack or their rail." + groupNote,
+	fabricmap.Pods:    "Devices are grouped by pod, or group of rails, and by plane of spines; a small cell is a switch or its hosts." + groupNote,
 	fabricmap.Blocks:  "Neighbouring devices of each tier are grouped." + groupNote,
 }
 
