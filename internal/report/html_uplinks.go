@@ -71,7 +71,7 @@ func balanceDataOf(b *sim.UplinkBalance) balanceData {
 	links := b.Uplinks
 	if len(links) > uplinksShown {
 		// Even steps from the busiest to the idlest keep the shape and both ends.
-		ranked := append(up, slices.DeleteFunc(slices.Clone(links), func(link sim.Uplink) bool { return !link.Down })...)
+		ranked := slices.Concat(up, slices.DeleteFunc(slices.Clone(links), func(link sim.Uplink) bool { return !link.Down }))
 		links, d.Outline = nil, fmt.Sprintf("%s; %d shown, by load", d.Outline, uplinksShown)
 		for i := range uplinksShown {
 			links = append(links, ranked[i*(len(ranked)-1)/(uplinksShown-1)])

@@ -43,7 +43,7 @@ type scanner struct {
 
 var (
 	// launcherTag is that of mpirun, which puts one before each piece of a line.
-	launcherTag = regexp.MustCompile(`\[[^\] ]*\d+,\d+\](\[[^\] ]*\])?<std(out|err)>:`)
+	launcherTag = regexp.MustCompile(`(\[[^\] ]*\])+<std(out|err)>:`)
 	// libraryLine begins with host:pid:tid, which may be stuck to a cell of the row that it interrupts.
 	libraryLine = regexp.MustCompile(`(\[[-\d: .]+\] )?(\S*):\d+:\d+ (\[-?\d+\] )?(\S+ ){0,3}NCCL (INFO|WARN|TRACE|CALL)|NCCL version `)
 	stuckCell   = regexp.MustCompile(`^(-1|\d+(e[-+]\d\d)?|N/A|none|sum|prod|max|min|avg|mulsum|u?int(8|32|64)|half|float|double|bfloat16)`)
