@@ -6,6 +6,7 @@ import (
 	"encoding/base64"
 	"html/template"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/sluice/sluice/internal/format/nccl"
@@ -79,7 +80,7 @@ func HTML(w io.Writer, result *sim.Result, frames *timeline.Timeline, tests ...n
 		Data:     pageData{mapDataOf(frames.Map), marksOf(frames.Map, shown), timeDataOf(frames), flows.sizes.data(), jobPlots, outagesOf(result), uplinks},
 		Readings: template.HTML(packReadings(frames)),
 	}
-	if len(tests) > 0 {
+	if slices.ContainsFunc(jobs, func(job jobView) bool { return job.isMeasured }) {
 		d.LogNote = measuredNote
 	}
 	var script strings.Builder

@@ -41,6 +41,7 @@ type jobView struct {
 	Name, Outline, Reason, Iteration, Payload string
 	Header, Units                             []string
 	Parts                                     []collectivePart
+	isMeasured                                bool
 	MoreRows                                  int
 }
 
@@ -72,7 +73,7 @@ func jobViewOf(job *nccl.Job) jobView {
 			v.Iteration += "; " + percent(job.ComputeShare) + " computing"
 		}
 	}
-	if isMeasured(job) {
+	if v.isMeasured = isMeasured(job); v.isMeasured {
 		v.Header, v.Units = append(v.Header, "measured", "ratio"), append(v.Units, "(GB/s)", "")
 	}
 	room := collectivesListed

@@ -13,7 +13,7 @@ import (
 
 // identify works out what a table measured.
 func (t *table) identify(file textfile.File) (Test, *problem.Problem) {
-	if t.ranks == 1 {
+	if least, _ := t.ratio(); t.ranks == 1 && t.rows[0].shares == 1 && least <= 1 {
 		return Test{}, file.Errorf(t.line, "this test ran on one rank; if it had several processes, build nccl-tests with MPI=1")
 	}
 	candidates := t.candidates()

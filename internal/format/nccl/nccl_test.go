@@ -86,6 +86,7 @@ func TestALogReadsTheSameHoweverItWasCaught(t *testing.T) {
 		"a version within":     with("-1    20.00", "-1NCCL version 2.21.5\n    20.00"),
 		"timestamps":           strings.ReplaceAll(allReduceLog, "      0\n", "      0  2025-03-01 10:00:00\n"),
 		"a shortened list":     regexp.MustCompile(`(?m)^#  Rank  [23].*`).ReplaceAllString(allReduceLog, "..."),
+		"only its first rank":  regexp.MustCompile(`(?m)^#  Rank  [123].*`).ReplaceAllString(allReduceLog, "..."),
 		"scientific":           with("2500.0", "2.5000e+03"),
 		"named":                "# Collective test starting: ./all_reduce_perf_mpi\n" + allReduceLog + "# Collective test concluded: all_reduce_perf_mpi\n",
 		"the error column":     strings.NewReplacer("    -1", "", "root", "", "#wrong", "error", "      0", "  2e-07", "Group  0 ", "").Replace(allReduceLog),
