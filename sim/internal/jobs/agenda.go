@@ -12,6 +12,7 @@ type server struct {
 	agenda []task
 	alarms []units.Time // of the pending events, latest first
 	port   graph.PortID
+	local  span
 }
 
 // task is something to do at a time. Tasks are ordered by all their fields, so the order in which they

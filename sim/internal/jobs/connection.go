@@ -1,59 +1,73 @@
 package jobs
 
 import (
-	"github.com/sluice/sluice/internal/graph"
-	"github.com/sluice/sluice/internal/job"
 	"github.com/sluice/sluice/sim/internal/engine"
 	"github.com/sluice/sluice/sim/internal/packet"
 	"github.com/sluice/sluice/sim/internal/wire"
 	"github.com/sluice/sluice/units"
 )
 
-// outbound is the sending end of a connection. It counts chunks from the start of the job.
+// outbound is the sending end of a connection. It counts chunks from the start of the job. What every
+// chunk needs is copied in, since each pointer that it followed would cost a cache miss.
 type outbound struct {
-	*job.Connection
-	rank    *rank
-	current *send // nil if it has nothing to send
+	send // the present one; it has no blocks if there is none
 
-	cleared, sent, posted, acknowledged int64 // the receiver is ready for; left the rank; reached a NIC
-	overNVLink                          units.Bytes
-	id                                  connectionID
-	operation                           int32 // of a schedule
+	cleared, sent, acknowledged int64 // the receiver is ready for; left the rank; arrived
+	overNVLink                  units.Bytes
+
+	job       *Job
+	rank, far *rank // far is nil unless it crosses NVLink
+	id        connectionID
+	operation int32 // of a schedule
+	pairs
+	posted, chunks int64 // given to the NIC; in all
 }
 
 // inbound is the receiving end.
 type inbound struct {
-	*job.Connection
-	rank   *rank
-	stream *stream
-	feeds  []*outbound // that wait for its chunks
-
 	expected, arrived, usable int64
-	noticeDelay               units.Time
-	senderServer              graph.PortID
-	id                        connectionID
+	feed                      *outbound // that waits for its chunks, if any does
+	job                       *Job
+	stream                    *stream // nil in a schedule
+	pairs
+	otherFeeds []*outbound
+
+	rank        *rank
+	sender      *rank
+	noticeDelay units.Time
+	id          connectionID
 }
 
 // send is a collective.Send under way.
 type send struct {
-	out         *outbound
-	stream      *stream // nil in a schedule
-	then        *send   // by the same connection
-	needs       []need
 	block, left units.Bytes
 	blocks      int64
-	sent        int64 // chunks
+	need        need // the first, if it has any
+	otherNeeds  []need
+	stream      *stream // nil in a schedule
+	then        *send   // by the same connection
 }
 
+// need is met when a connection has brought so many chunks, beyond the sender's own count if it is paced.
 type need struct {
 	in     *inbound
 	chunks int64
 	paced  bool
 }
 
-func (s *send) isReady() bool {
-	for _, n := range s.needs {
-		if n.in.usable < n.chunks || n.paced && n.in.usable < n.chunks+s.sent {
+func (n *need) isMet(sent int64) bool {
+	if !n.paced {
+		sent = 0
+	}
+	return n.in == nil || n.in.usable >= n.chunks+sent
+}
+
+func (out *outbound) maySend() bool {
+	if out.blocks == 0 || out.sent >= min(out.cleared, out.acknowledged+int64(out.job.Window)) || !out.need.isMet(out.sent) {
+		return false
+	}
+	for i := range out.otherNeeds {
+		if !out.otherNeeds[i].isMet(out.sent) {
 			return false
 		}
 	}
@@ -62,18 +76,17 @@ func (s *send) isReady() bool {
 
 // pump sends every chunk that the receiver, the window and the dependencies allow.
 func (r *Runner) pump(out *outbound, now units.Time) {
-	j := out.rank.job
-	for s := out.current; s != nil && out.sent < min(out.cleared, out.acknowledged+int64(j.Window)) && s.isReady(); s = out.current {
-		size := min(s.left, j.ChunkSize)
-		if s.left, s.sent, out.sent = s.left-size, s.sent+1, out.sent+1; s.left == 0 {
-			s.left, s.blocks = s.block, s.blocks-1
+	for out.maySend() {
+		size := min(out.left, out.job.ChunkSize)
+		if out.left, out.sent = out.left-size, out.sent+1; out.left == 0 {
+			out.left, out.blocks = out.block, out.blocks-1
 		}
-		if s.blocks == 0 {
-			if out.current = s.then; s.stream != nil {
-				r.close(s.stream, now)
+		if out.blocks == 0 && out.stream != nil {
+			if r.close(out.stream, now); out.then != nil {
+				out.send = *out.then
 			}
 		}
-		if out.CrossesFabric() && out.Via == out.rank.gpu {
+		if out.far == nil {
 			r.post(out, size, now)
 		} else {
 			r.cross(out, size, now)
@@ -84,13 +97,14 @@ func (r *Runner) pump(out *outbound, now units.Time) {
 // notify tells a sender how many chunks its receiver is ready for, as NCCL's clear-to-send does. The
 // notice takes as long as a small frame would in an empty fabric, and is never lost.
 func (r *Runner) notify(in *inbound, now units.Time) {
-	if !in.CrossesFabric() {
+	if in.count == 0 {
 		r.plan(in.rank.server, task{now + in.noticeDelay, cleared, uint32(in.id), in.expected})
 		return
 	}
 	r.Notices++
 	notice := packet.Notice(uint32(in.id), in.expected)
-	r.wire.Post(r.wire.Ports[in.senderServer].Unit, now+in.noticeDelay, engine.NewTarget(wire.JobNotice, in.senderServer), &notice)
+	port := in.sender.server.port
+	r.wire.Post(r.wire.Ports[port].Unit, now+in.noticeDelay, engine.NewTarget(wire.JobNotice, port), &notice)
 }
 
 // onNotice goes by way of the agenda, since notices of one instant come in any order.
@@ -103,7 +117,7 @@ func (r *Runner) onNotice(e *engine.Event) {
 // arrive takes the next chunk of a connection.
 func (r *Runner) arrive(in *inbound, now units.Time) {
 	in.arrived++
-	if delay := in.rank.job.StepDelay; delay > 0 {
+	if delay := in.job.StepDelay; delay > 0 {
 		r.plan(in.rank.server, task{at: now + delay, kind: usable, subject: uint32(in.id)})
 	} else {
 		r.use(in, now)
@@ -111,22 +125,28 @@ func (r *Runner) arrive(in *inbound, now units.Time) {
 }
 
 func (r *Runner) use(in *inbound, now units.Time) {
-	in.usable++
-	for _, out := range in.feeds {
+	if in.usable++; in.feed != nil {
+		r.pump(in.feed, now)
+	}
+	for _, out := range in.otherFeeds {
 		r.pump(out, now)
 	}
 	switch {
-	case in.stream == nil && in.usable == in.Chunks:
+	case in.usable != in.expected:
+	case in.stream == nil:
 		r.deliver(in, now)
-	case in.stream != nil && in.usable == in.expected:
+	default:
 		r.close(in.stream, now)
 	}
 }
 
 // acknowledge takes the news that the next chunk of a connection has arrived.
 func (r *Runner) acknowledge(out *outbound, now units.Time) {
-	if out.acknowledged++; out.acknowledged == out.Chunks && out.rank.schedule != nil {
-		r.plan(out.rank.server, task{now, endOperation, uint32(out.rank.gpu), int64(out.operation)})
+	wasFull := out.sent == out.acknowledged+int64(out.job.Window)
+	if out.acknowledged++; out.stream == nil && out.acknowledged == out.chunks {
+		r.planOperation(out.rank, endOperation, int(out.operation), now)
 	}
-	r.pump(out, now)
+	if wasFull {
+		r.pump(out, now)
+	}
 }

@@ -99,10 +99,17 @@ func (r *Runner) seat(j *Job) {
 func (r *Runner) open(j *Job, own job.ConnectionID) {
 	c, id := &j.Connections[own], j.connection(own)
 	from, to := r.ranks[j.GPUs[c.From]], r.ranks[j.GPUs[c.To]]
-	r.outbound[id] = outbound{Connection: c, id: id, rank: from}
-	r.inbound[id] = inbound{Connection: c, id: id, rank: to, senderServer: from.server.port, noticeDelay: r.model.Graph.Servers.Delay}
-	if c.CrossesFabric() && j.Schedule == nil {
-		r.inbound[id].noticeDelay = r.model.NoticeDelay(c.Dst, c.Src)
+	out, in, flows := &r.outbound[id], &r.inbound[id], pairs{traffic.FlowID(c.FirstFlow), uint16(c.QueuePairs), j.Splits()}
+	*out = outbound{job: j, id: id, rank: from, pairs: flows, chunks: c.Chunks}
+	*in = inbound{job: j, id: id, rank: to, sender: from, pairs: flows, noticeDelay: r.model.Graph.Servers.Delay}
+	if c.Via != from.gpu || !c.CrossesFabric() {
+		out.far = r.ranks[c.Via]
+		from.server.local.cover(id)
+	}
+	if j.Schedule != nil {
+		out.cleared, in.expected = c.Chunks, c.Chunks
+	} else if c.CrossesFabric() {
+		in.noticeDelay = r.model.NoticeDelay(c.Dst, c.Src)
 	}
 	for pair := range traffic.FlowID(c.QueuePairs) {
 		flow := traffic.FlowID(c.FirstFlow) + pair

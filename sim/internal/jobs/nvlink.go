@@ -9,7 +9,7 @@ type nvlink struct{ sendingUntil, receivingUntil units.Time }
 // cross begins a chunk's way to another GPU of the server.
 func (r *Runner) cross(out *outbound, size units.Bytes, now units.Time) {
 	k := out.rank
-	if out.Via == k.gpu { // a schedule's message to its own rank
+	if out.far == k { // a schedule's message to its own rank
 		r.plan(k.server, task{now, crossed, uint32(out.id), 0})
 		return
 	}
@@ -22,14 +22,14 @@ func (r *Runner) cross(out *outbound, size units.Bytes, now units.Time) {
 }
 
 func (r *Runner) enterGPU(out *outbound, size units.Bytes, now units.Time) {
-	far, link := r.ranks[out.Via], &r.model.Graph.Servers
+	far, link := out.far, &r.model.Graph.Servers
 	far.receivingUntil = min(max(now, far.receivingUntil)+link.Rate.TimeFor(size), forever)
 	r.plan(far.server, task{far.receivingUntil + link.Delay, crossed, uint32(out.id), int64(size)})
 }
 
 func (r *Runner) onCrossed(out *outbound, size units.Bytes, now units.Time) {
 	out.overNVLink += size
-	if r.NVLinkBytes += size; out.CrossesFabric() {
+	if r.NVLinkBytes += size; out.count > 0 {
 		r.post(out, size, now)
 		return
 	}

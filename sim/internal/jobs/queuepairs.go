@@ -1,7 +1,6 @@
 package jobs
 
 import (
-	"github.com/sluice/sluice/internal/job"
 	"github.com/sluice/sluice/internal/traffic"
 	"github.com/sluice/sluice/units"
 )
@@ -24,10 +23,17 @@ type receiver struct {
 	connection connectionID
 }
 
+// pairs is the queue pairs of a connection, of which one within a server has none.
+type pairs struct {
+	first  traffic.FlowID
+	count  uint16
+	splits bool
+}
+
 // post gives a chunk to the next queue pair of its connection, or a piece to each.
 func (r *Runner) post(out *outbound, size units.Bytes, now units.Time) {
-	first, pairs, left := traffic.FlowID(out.FirstFlow), int64(out.QueuePairs), out.Chunks-out.posted
-	if !out.rank.job.Splits() {
+	first, pairs, left := out.first, int64(out.count), out.chunks-out.posted
+	if !out.splits {
 		r.postMessage(first+traffic.FlowID(out.posted%pairs), size, left <= pairs, now)
 	} else {
 		for pair := range pairs {
@@ -53,9 +59,9 @@ func (r *Runner) postMessage(flow traffic.FlowID, size units.Bytes, isLast bool,
 }
 
 // isWhole reports whether a chunk is among the messages that the queue pairs have counted.
-func isWhole(c *job.Connection, splits bool, chunk int64, count func(traffic.FlowID) int64) bool {
-	first, pairs := traffic.FlowID(c.FirstFlow), int64(c.QueuePairs)
-	if !splits {
+func (p pairs) isWhole(chunk int64, count func(traffic.FlowID) int64) bool {
+	first, pairs := p.first, int64(p.count)
+	if !p.splits {
 		return count(first+traffic.FlowID(chunk%pairs)) > chunk/pairs
 	}
 	for pair := range traffic.FlowID(pairs) {
@@ -70,7 +76,7 @@ func isWhole(c *job.Connection, splits bool, chunk int64, count func(traffic.Flo
 func (r *Runner) Arrived(flow traffic.FlowID, messages int, now units.Time) {
 	r.receivers[flow].arrived += int64(messages)
 	in := &r.inbound[r.receivers[flow].connection]
-	for isWhole(in.Connection, in.rank.job.Splits(), in.arrived, func(pair traffic.FlowID) int64 { return r.receivers[pair].arrived }) {
+	for in.isWhole(in.arrived, func(pair traffic.FlowID) int64 { return r.receivers[pair].arrived }) {
 		r.arrive(in, now)
 	}
 }
@@ -82,7 +88,7 @@ func (r *Runner) Acknowledged(flow traffic.FlowID, messages int, now units.Time)
 		s.busy += now - s.busySince
 	}
 	out := &r.outbound[s.connection]
-	for isWhole(out.Connection, out.rank.job.Splits(), out.acknowledged, func(pair traffic.FlowID) int64 { return r.senders[pair].acknowledged }) {
+	for out.isWhole(out.acknowledged, func(pair traffic.FlowID) int64 { return r.senders[pair].acknowledged }) {
 		r.acknowledge(out, now)
 	}
 }

@@ -67,7 +67,7 @@ func (r *Runner) startOperation(k *rank, operation int, now units.Time) {
 	switch op := &s.operations[operation]; op.Kind {
 	case job.Send:
 		out := &r.outbound[k.job.connection(k.job.Sends[k.number][operation])]
-		out.cleared, out.operation, out.current = out.Chunks, int32(operation), &send{out: out, block: op.Size, left: op.Size, blocks: 1}
+		out.operation, out.send = int32(operation), send{block: op.Size, left: op.Size, blocks: 1}
 		r.pump(out, now)
 	case job.Receive:
 		peers := []int{op.Peer}
@@ -86,11 +86,11 @@ func (r *Runner) startOperation(k *rank, operation int, now units.Time) {
 func (r *Runner) deliver(in *inbound, now units.Time) {
 	k, s := in.rank, in.rank.schedule
 	// The sender wrote this before it sent anything.
-	tag := k.job.Schedule[in.From].Operations[r.outbound[in.id].operation].Tag
-	if receive, found := takeOldest(s.posted, []int{int(in.From), job.Any}, tag); found {
+	tag := k.job.Schedule[in.sender.number].Operations[r.outbound[in.id].operation].Tag
+	if receive, found := takeOldest(s.posted, []int{in.sender.number, job.Any}, tag); found {
 		r.planOperation(k, endOperation, receive.operation, now)
 	} else {
-		s.keep(s.unexpected, int(in.From), tag, 0)
+		s.keep(s.unexpected, in.sender.number, tag, 0)
 	}
 }
 

@@ -15,7 +15,6 @@ type stream struct {
 	// Of that one.
 	record *record
 	open   int // sends and receives
-	sends  []send
 	needs  []need
 	inputs []need // what had come by each connection before
 }
@@ -41,34 +40,46 @@ func (r *Runner) enter(s *stream, now units.Time) {
 	s.record, s.open = &j.runs[k.iteration*j.Runs+call.FirstRun+group], len(part.Sends)+len(part.Receives)
 	s.record.enter(now)
 
-	s.inputs, s.sends, s.needs = s.inputs[:0], s.sends[:0], s.needs[:0]
+	s.inputs, s.needs = s.inputs[:0], s.needs[:0]
 	for _, receive := range part.Receives {
 		in := &r.inbound[j.connection(j.Connection(row.Family, j.Rank(row.Family, group, receive.Peer), k.number, receive.Channel))]
 		s.inputs = append(s.inputs, need{in: in, chunks: in.expected})
-		in.expected, in.stream, in.feeds = in.expected+receive.Chunks, s, in.feeds[:0]
+		in.expected, in.stream, in.feed, in.otherFeeds = in.expected+receive.Chunks, s, nil, in.otherFeeds[:0]
 		r.notify(in, now)
 	}
 	for i := range part.Sends {
 		planned := &part.Sends[i]
-		s.add(&r.outbound[j.connection(j.Connection(row.Family, k.number, j.Rank(row.Family, group, planned.Peer), planned.Channel))], planned)
-	}
-	for i := len(s.sends) - 1; i >= 0; i-- {
-		next := &s.sends[i]
-		next.then, next.out.current = next.out.current, next
-	}
-	for i := range s.sends {
-		r.pump(s.sends[i].out, now)
+		out := &r.outbound[j.connection(j.Connection(row.Family, k.number, j.Rank(row.Family, group, planned.Peer), planned.Channel))]
+		s.add(out, planned)
+		r.pump(out, now)
 	}
 }
 
+// add puts a send behind any other on its connection. Only a first one may be paced.
 func (s *stream) add(out *outbound, planned *collective.Send) {
-	first := len(s.needs)
+	next, first := send{stream: s, block: planned.Block, left: planned.Block, blocks: planned.Blocks}, len(s.needs)
 	for _, n := range planned.Needs {
 		input := s.inputs[n.Receive]
-		s.needs = append(s.needs, need{input.in, input.chunks + n.Chunks, n.Paced})
-		input.in.feeds = append(input.in.feeds, out)
+		if input.chunks, input.paced = input.chunks+n.Chunks, n.Paced; n.Paced {
+			input.chunks -= out.sent
+		}
+		if s.needs = append(s.needs, input); input.in.feed == nil {
+			input.in.feed = out
+		} else {
+			input.in.otherFeeds = append(input.in.otherFeeds, out)
+		}
 	}
-	s.sends = append(s.sends, send{out: out, stream: s, block: planned.Block, left: planned.Block, blocks: planned.Blocks, needs: s.needs[first:]})
+	if len(s.needs) > first {
+		next.need, next.otherNeeds = s.needs[first], s.needs[first+1:]
+	}
+	last := &out.send
+	for last.blocks > 0 {
+		if last.then == nil {
+			last.then = new(send)
+		}
+		last = last.then
+	}
+	*last = next
 }
 
 // close counts one send or receive as ended.
