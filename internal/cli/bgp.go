@@ -1,5 +1,176 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/netip"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
 
-func bgpCommand() *cobra.Command { return &cobra.Command{Use: "bgp", Hidden: true} }
+	"github.com/spf13/cobra"
+
+	"github.com/sluice/sluice/internal/bgp"
+	"github.com/sluice/sluice/internal/outfile"
+	"github.com/sluice/sluice/internal/problem"
+	"github.com/sluice/sluice/internal/textfile"
+)
+
+type bgpFlags struct {
+	install, json    bool
+	state, from, out string
+	duration         time.Duration
+	bgp.Addressing
+}
+
+func bgpCommand() *cobra.Command {
+	var f bgpFlags
+	cmd := &cobra.Command{
+		Use:   "bgp CONFIG",
+		Short: "Speak capacity-aware BGP as a rack, fabric or spine switch",
+		Long: `Run a BGP speaker that counts its paths in the link-bandwidth community and, on a rack switch, prunes
+uplinks that lead to too little. It prints each session and group when it changes, until it is interrupted.
+It listens only on the addresses in CONFIG's listen, and changes no route without --install.
+
+With --from it speaks to no one, and writes a CONFIG for every switch of a scenario.
+
+Exit status: 0 after an interrupt, 1 if a session is not established at the end of --for, 2 for bad input or if it cannot run.`,
+		Example: `  sluice bgp --from planar.yaml --out speakers
+  sluice bgp speakers/rack0.yaml --for 10s --json
+  sudo sluice bgp speakers/rack0.yaml --install --state /run/rack0.json`,
+		RunE: f.run,
+	}
+	flags := cmd.Flags()
+	flags.BoolVar(&f.install, "install", false, "keep the groups in Linux as multipath routes, and remove them on exit")
+	flags.StringVar(&f.state, "state", "", "keep the sessions and groups as JSON in this `file` while running")
+	flags.DurationVar(&f.duration, "for", 0, "stop after this `time`, such as 10s")
+	flags.BoolVar(&f.json, "json", false, "print only the last state, as JSON")
+	flags.StringVar(&f.from, "from", "", "write configurations for the switches of this `scenario`")
+	flags.StringVar(&f.out, "out", "", "with --from: the `folder` for them")
+	flags.TextVar(&f.Links, "addresses", netip.MustParsePrefix("172.16.0.0/12"), "with --from: number the links from this `prefix`")
+	flags.IntVar(&f.Port, "port", 0, "with --from: the TCP `port` (default 179)")
+	return cmd
+}
+
+func (f *bgpFlags) validate(cmd *cobra.Command, args []string) error {
+	given := cmd.Flags().Changed
+	switch isWriting := f.from != ""; {
+	case isWriting && (len(args) > 0 || f.install || given("state") || given("for")):
+		return errors.New("--from only writes configurations, and takes no CONFIG, --install, --state or --for")
+	case isWriting && f.out == "":
+		return errors.New("--from needs --out")
+	case !isWriting && (given("out") || given("addresses") || given("port")):
+		return errors.New("--out, --addresses and --port need --from")
+	case !isWriting && len(args) != 1:
+		return errors.New("give one configuration, or --from")
+	case given("for") && f.duration <= 0:
+		return errors.New("--for must be more than 0")
+	case given("port") && (f.Port < 1 || f.Port > 65535):
+		return errors.New("--port must be from 1 to 65535")
+	}
+	if err := f.Validate(); err != nil {
+		return fmt.Errorf("--addresses: %w", err)
+	}
+	return nil
+}
+
+func (f *bgpFlags) run(cmd *cobra.Command, args []string) error {
+	if err := f.validate(cmd, args); err != nil {
+		return usageError(cmd, err)
+	}
+	if f.from != "" {
+		return f.writeConfigs(cmd)
+	}
+	file, err := textfile.Read(args[0])
+	if err != nil {
+		return err
+	}
+	config, err := bgp.Read(file)
+	if err == nil && f.state != "" {
+		err = mayReplaceState(f.state)
+	}
+	if err != nil {
+		return err
+	}
+	last, err := f.speak(cmd, config)
+	if err == nil && f.json {
+		err = printJSON(cmd.OutOrStdout(), last)
+	}
+	if err != nil || f.duration == 0 {
+		return err
+	}
+	for _, peer := range last.Peers {
+		if peer.State != bgp.Established {
+			warn(cmd, fmt.Sprintf("peer %s is not established: %s", peer.Name, peer.State))
+			err = errTrouble
+		}
+	}
+	return err
+}
+
+func (f *bgpFlags) speak(cmd *cobra.Command, config *bgp.Config) (last bgp.Status, err error) {
+	// Neither a closed terminal nor a closed pipe may end the process with its routes still in the kernel.
+	endings := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) {
+		endings = append(endings, syscall.SIGHUP)
+	}
+	signal.Ignore(syscall.SIGPIPE)
+	ctx, stop := signal.NotifyContext(cmd.Context(), endings...)
+	defer stop()
+	if f.duration > 0 {
+		ctx, stop = context.WithTimeout(ctx, f.duration)
+		defer stop()
+	}
+	err = bgp.Run(ctx, config, bgp.Options{
+		Install: f.install,
+		Warn:    func(message string) { warn(cmd, message) },
+		Changed: func(now bgp.Status) error {
+			before := last
+			last = now
+			return f.show(cmd.OutOrStdout(), before, now)
+		},
+	})
+	if f.state != "" && last.Peers != nil {
+		os.Remove(f.state) // so that no script trusts the groups of a speaker that has gone
+	}
+	return last, err
+}
+
+func (f *bgpFlags) show(out io.Writer, before, now bgp.Status) error {
+	if !f.json {
+		for _, line := range now.ChangesSince(before) {
+			if _, err := fmt.Fprintln(out, time.Now().Format("15:04:05.000"), line); err != nil {
+				return err
+			}
+		}
+	}
+	if f.state == "" {
+		return nil
+	}
+	var batch outfile.Batch
+	defer batch.Discard()
+	if err := batch.Write(f.state, func(w io.Writer) error { return printJSON(w, now) }); err != nil {
+		return err
+	}
+	return batch.Commit()
+}
+
+// mayReplaceState allows what an earlier run left, and an empty file.
+func mayReplaceState(path string) error {
+	info, err := os.Lstat(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err == nil && info.Mode().IsRegular() {
+		var left bgp.Status
+		if text, err := os.ReadFile(path); err == nil && (len(text) == 0 || json.Unmarshal(text, &left) == nil && left.Peers != nil) {
+			return nil
+		}
+	}
+	return problem.At(path, 0, "is not a speaker's state, and is left as it is")
+}
