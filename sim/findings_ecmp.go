@@ -111,7 +111,7 @@ func (r *Result) ecmpCollision() []Finding {
 	p, flows := &ports[worst[0]], r.flowsHashedTo(worst[0])
 	f := Finding{
 		Code: finding.ECMPCollision, Severity: finding.Info, Where: r.where(worst), Ports: r.evidence(worst), Flows: r.flowIDs(flows), AtNs: p.first.Nanoseconds(),
-		Message: fmt.Sprintf("The ECMP hash gave this link %.1f times its share of the bytes, in %s. The slowest took %.1f times its ideal.", p.bytes/p.fairBytes, r.someFlows(flows), p.slowdown),
+		Message: fmt.Sprintf("The ECMP hash gave this link %.1f times its share of the bytes, in %s. The slowest took %.1f times as long over its messages as it would alone.", p.bytes/p.fairBytes, r.someFlows(flows), p.slowdown),
 		Fix:     "Spread the traffic over more queue pairs, or balance by flowlet or by packet (routing.balance).",
 	}
 	if choices*math.Exp(-unfair) >= unfairBelow {
