@@ -24,8 +24,8 @@ func (o outcome) linksUsed(from, to string) (used int) {
 	return used
 }
 
-func (o outcome) findingsOf(code string) []sim.Finding {
-	return slices.DeleteFunc(slices.Clone(o.Summary.Findings), func(f sim.Finding) bool { return string(f.Code) != code })
+func (o outcome) collisions() []sim.Finding {
+	return slices.DeleteFunc(slices.Clone(o.Summary.Findings), func(f sim.Finding) bool { return f.Code != "ecmp-collision" })
 }
 
 func TestTheHashCoversOnlyItsFields(t *testing.T) {
@@ -49,17 +49,17 @@ workload: [{long_running: {from: h0-h7, to: h8-h15, per_pair: 40, duration: 300u
 	if own.linksUsed("agg", "spine") != 16 || shared.linksUsed("agg", "spine") != 4 {
 		t.Errorf("%d and %d links were used", own.linksUsed("agg", "spine"), shared.linksUsed("agg", "spine"))
 	}
-	if found := shared.findingsOf("ecmp-collision"); len(found) != 1 || found[0].Severity != "warning" || len(found[0].Ports) < 4 || shared.Summary.UnevenUplinks[0].Imbalance != 4 {
+	if found := shared.collisions(); len(found) != 1 || found[0].Severity != "warning" || len(found[0].Ports) < 4 || shared.Summary.UnevenUplinks[0].Imbalance != 4 {
 		t.Errorf("%+v\n%+v", found, shared.Summary.UnevenUplinks)
 	}
-	if found := own.findingsOf("ecmp-collision"); len(found) > 0 && found[0].Severity != "info" {
+	if found := own.collisions(); len(found) > 0 && found[0].Severity != "info" {
 		t.Errorf("%+v", found)
 	}
 }
 
 func TestAnOrdinaryCollisionIsNamedWithItsFlows(t *testing.T) {
 	o := simulate(t, acrossSpines)
-	found := o.findingsOf("ecmp-collision")
+	found := o.collisions()
 	if len(found) != 1 || found[0].Severity != "info" || len(found[0].Flows) < 2 {
 		t.Fatalf("%+v", o.Summary.Findings)
 	}
@@ -68,7 +68,7 @@ func TestAnOrdinaryCollisionIsNamedWithItsFlows(t *testing.T) {
 			t.Errorf("%+v does not share a link with the others of %v", f, found[0].Flows)
 		}
 	}
-	if incast := simulate(t, acrossSpines, "workload.0.long_running.to=h8"); len(incast.findingsOf("ecmp-collision")) > 0 {
+	if incast := simulate(t, acrossSpines, "workload.0.long_running.to=h8"); len(incast.collisions()) > 0 {
 		t.Errorf("the receiver is what limits an incast: %+v", incast.Summary.Findings)
 	}
 }
@@ -139,8 +139,8 @@ func TestValiantDetours(t *testing.T) {
 	const withinPod = `
 topology: {fat_tree: {k: 4}}
 workload: [{long_running: {from: [h0, h0], to: [h1, h2], per_pair: 40, duration: 50us}}]`
-	if direct, o := simulate(t, withinPod), simulate(t, withinPod, "routing.balance=valiant"); direct.sentBy("spine") > 0 || o.linksUsed("spine", "agg") != 4 {
-		t.Errorf("%v by the spines without it, and %d spines with it", direct.sentBy("spine"), o.linksUsed("spine", "agg"))
+	if direct, o := simulate(t, withinPod), simulate(t, withinPod, "routing.balance=valiant"); direct.sentBySpines() > 0 || o.linksUsed("spine", "agg") != 4 {
+		t.Errorf("%v by the spines without it, and %d spines with it", direct.sentBySpines(), o.linksUsed("spine", "agg"))
 	}
 	const mesh = `
 topology:

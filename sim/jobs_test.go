@@ -136,9 +136,9 @@ const railed = `
 topology: {rail_optimised: {servers_per_group: 3, rails: 4, spines: 1}}
 workload: [{job: {steps: [{collective: all-reduce, size: 24MB}]}}]`
 
-func (o outcome) sentBy(prefix string) (bytes units.Bytes) {
+func (o outcome) sentBySpines() (bytes units.Bytes) {
 	for lane := range o.Lanes() {
-		if strings.HasPrefix(lane.Device, prefix) {
+		if strings.HasPrefix(lane.Device, "spine") {
 			bytes += lane.TxBytes
 		}
 	}
@@ -147,10 +147,10 @@ func (o outcome) sentBy(prefix string) (bytes units.Bytes) {
 
 func TestRingsUseEveryRailAndStayOnIt(t *testing.T) {
 	o := simulate(t, railed)
-	if row := o.firstRow(); row.BusBandwidth < 0.9*4*12.5 || row.BusBandwidth > 4*12.5 || row.FabricBytes != 2*11*24e6/4 || o.sentBy("spine") > 0 {
-		t.Errorf("%+v, and %v through the spine", row, o.sentBy("spine"))
+	if row := o.firstRow(); row.BusBandwidth < 0.9*4*12.5 || row.BusBandwidth > 4*12.5 || row.FabricBytes != 2*11*24e6/4 || o.sentBySpines() > 0 {
+		t.Errorf("%+v, and %v through the spine", row, o.sentBySpines())
 	}
-	if simulate(t, railed, "workload.0.job.pxn=false", "workload.0.job.steps.0.size=1MB").sentBy("spine") == 0 {
+	if simulate(t, railed, "workload.0.job.pxn=false", "workload.0.job.steps.0.size=1MB").sentBySpines() == 0 {
 		t.Error("without PXN a ring changes rails")
 	}
 	for setting, nics := range map[string]float64{"workload.0.job.channels=1": 1, "topology.servers.gpus=8": 4, "topology.servers.gpus=1": 4} {

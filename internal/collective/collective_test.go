@@ -1,6 +1,7 @@
 package collective
 
 import (
+	"cmp"
 	"math/rand/v2"
 	"testing"
 
@@ -87,12 +88,7 @@ func TestEveryMemberGetsTheDataAndTheBytesAddUp(t *testing.T) {
 		} {
 			heard, sent := play(t, op, g)
 			for member := range heard {
-				want := uint64(1)<<n - 1
-				if op.Kind == Broadcast {
-					want = 1 << op.Root
-				} else if op.Kind == SendReceive {
-					want = 1 << ((member + g.Size() - 1) % g.Size())
-				}
+				want := cmp.Or(map[Kind]uint64{Broadcast: 1 << op.Root, SendReceive: 1 << ((member + g.Size() - 1) % g.Size())}[op.Kind], 1<<n-1)
 				if total -= sent[member]; heard[member]&want != want {
 					t.Fatalf("%+v in %+v: member %d has the data of %b", op, g, member, heard[member])
 				}

@@ -66,7 +66,7 @@ var flowlets = Study{
 	},
 }
 
-// pias follows Bai et al., "Information-Agnostic Flow Scheduling for Commodity Data Centers" (NSDI 2015).
+// pias follows Bai et al., who describe it in NSDI 2015.
 var pias = Study{
 	Name: "pias",
 	variants: []variant{
