@@ -30,13 +30,14 @@ func eventually(t *testing.T, want string, look func() string) {
 	}
 }
 
-// speak runs a speaker until the test ends, and returns a way to see its groups.
-func speak(t *testing.T, config string) (groups func() string) {
+// speak runs a speaker until the test ends, and returns ways to see its groups and its last warning.
+func speak(t *testing.T, config string) (groups, warning func() string) {
 	var last atomic.Pointer[Status]
+	var warned atomic.Value
 	ctx, stop := context.WithCancel(t.Context())
 	ended := make(chan error, 1)
 	go func() {
-		ended <- Run(ctx, must(parse(config)), Options{Warn: func(m string) { t.Log(m) }, Changed: func(s Status) error { last.Store(&s); return nil }})
+		ended <- Run(ctx, must(parse(config)), Options{Warn: func(m string) { warned.Store(m) }, Changed: func(s Status) error { last.Store(&s); return nil }})
 	}()
 	t.Cleanup(func() {
 		if stop(); <-ended != nil {
@@ -44,7 +45,7 @@ func speak(t *testing.T, config string) (groups func() string) {
 		}
 	})
 	eventually(t, "true", func() string { return fmt.Sprint(last.Load() != nil) })
-	return func() string { return fmt.Sprint(last.Load().Groups) }
+	return func() string { return fmt.Sprint(last.Load().Groups) }, func() string { return fmt.Sprint(warned.Load()) }
 }
 
 func freePort() int {
@@ -65,7 +66,8 @@ func dial(t *testing.T, local, remote string, port int) (barePeer, error) {
 	return barePeer{conn}, err
 }
 
-func (p barePeer) send(m *packet.BGPMessage) { must(p.Write(must(m.Serialize()))) }
+// send leaves a closed connection to be noticed by what does not follow.
+func (p barePeer) send(m *packet.BGPMessage) { _, _ = p.Write(must(m.Serialize())) }
 
 func (p barePeer) open(as uint16) barePeer {
 	p.send(must(packet.NewBGPOpenMessage(as, 90, netip.AddrFrom4([4]byte{1, 1, 1, byte(as)}), []packet.OptionParameterInterface{
@@ -109,7 +111,7 @@ const withdrawal = "0004" + "180a0900" + "0000"
 
 func TestAFabricSwitchOnTheWire(t *testing.T) {
 	port := freePort()
-	groups := speak(t, fmt.Sprintf(`
+	groups, warning := speak(t, fmt.Sprintf(`
 role: fabric
 as: 65001
 community: nsf
@@ -121,6 +123,7 @@ peers:
   - {name: b, side: down, local: 127.77.0.1, address: 127.77.1.2, as: 1}
   - {name: rack, side: down, local: 127.77.0.1, address: 127.77.1.3, as: 2}
   - {name: spine, side: up, local: 127.77.0.2, address: 127.77.1.4, as: 3}
+  - {name: miswired, side: up, local: 127.77.0.2, address: 127.77.1.6, as: 5}
   - {name: dialled, side: up, local: 127.77.0.3, address: 127.77.1.5, as: 4}`, port))
 	connect := func(local, remote string, as uint16) barePeer { return must(dial(t, local, remote, port)).open(as) }
 	a, b := connect("127.77.1.1", "127.77.0.1", 1), connect("127.77.1.2", "127.77.0.1", 1)
@@ -132,6 +135,9 @@ peers:
 	if said, err := io.ReadAll(must(dial(t, "127.77.1.9", "127.77.0.1", port))); len(said) > 0 || err != nil {
 		t.Errorf("a peer that is not configured was told %x: %v", said, err)
 	}
+
+	connect("127.77.1.6", "127.77.0.2", 6)
+	eventually(t, "peer miswired: sent notification: code 2(open) subcode 2(bad peer as)", warning)
 
 	a.announce(1, "4004beef00000001")
 	spine.expect(t, "4004fde900000131")

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 	"unicode"
+
+	packet "github.com/osrg/gobgp/v4/pkg/packet/bgp"
 )
 
 // warningLog passes on the speaker's warnings and GoBGP's, one at a time.
@@ -17,10 +19,11 @@ type warningLog struct {
 
 	mutex sync.Mutex
 	warn  func(string)
+	last  map[string]string // GoBGP's last warning about each peer
 }
 
 func newWarningLog(c *Config, warn func(string)) *warningLog {
-	l := &warningLog{names: map[string]string{}, warn: warn}
+	l := &warningLog{names: map[string]string{}, warn: warn, last: map[string]string{}}
 	for _, p := range c.Peers {
 		l.names[string(p.Address)] = p.Name
 	}
@@ -38,6 +41,17 @@ func (l *warningLog) tell(message string) {
 			}
 			return r
 		}, message))
+	}
+}
+
+// unlessRepeated keeps quiet about a session that fails in the same way at every try. An empty message starts afresh.
+func (l *warningLog) unlessRepeated(peer, message string) {
+	l.mutex.Lock()
+	isNew := message != "" && message != l.last[peer]
+	l.last[peer] = message
+	l.mutex.Unlock()
+	if isNew {
+		l.tell(peer + message)
 	}
 }
 
@@ -67,7 +81,7 @@ type goBGPHandler struct {
 	attrs []slog.Attr
 }
 
-func (goBGPHandler) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelWarn }
+func (goBGPHandler) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelInfo }
 
 func (h goBGPHandler) WithGroup(string) slog.Handler { return h }
 
@@ -78,15 +92,27 @@ func (h goBGPHandler) WithAttrs(attrs []slog.Attr) slog.Handler {
 func (h goBGPHandler) Handle(_ context.Context, record slog.Record) error {
 	record = record.Clone()
 	record.AddAttrs(h.attrs...)
-	message := record.Message
+	var peer, details string
+	var code, subcode uint8
 	for attr := range record.Attrs {
-		switch value := attr.Value.Resolve().String(); {
-		case attr.Key == "Key" && h.log.names[value] != "":
-			message = fmt.Sprintf("peer %s: %s", h.log.names[value], message)
-		case attr.Key != "Topic" && attr.Key != "State" && value != "" && value != "[]":
-			message += fmt.Sprintf(", %s %s", strings.ToLower(attr.Key), value)
+		switch value := attr.Value.Resolve(); {
+		case attr.Key == "Key" && h.log.names[value.String()] != "":
+			peer = "peer " + h.log.names[value.String()] + ": "
+		case attr.Key == "Code" && value.Kind() == slog.KindInt64:
+			code = uint8(value.Int64())
+		case attr.Key == "Subcode" && value.Kind() == slog.KindInt64:
+			subcode = uint8(value.Int64())
+		case attr.Key != "Topic" && attr.Key != "State":
+			details += fmt.Sprintf(", %s %s", strings.ToLower(attr.Key), value)
 		}
 	}
-	h.log.tell(message)
+	switch {
+	case code != 0 && code != packet.BGP_ERROR_CEASE: // a notification, such as of a wrong AS, is mere information to GoBGP
+		h.log.unlessRepeated(peer, record.Message+": "+packet.NewNotificationErrorCode(code, subcode).String())
+	case record.Level >= slog.LevelWarn && record.Message != "Closed an accepted connection": // the peer will dial again
+		h.log.unlessRepeated(peer, record.Message+details)
+	case record.Message == "Peer Up":
+		h.log.unlessRepeated(peer, "")
+	}
 	return nil
 }
