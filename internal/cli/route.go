@@ -1,5 +1,44 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"fmt"
 
-func routeCommand() *cobra.Command { return &cobra.Command{Use: "route", Hidden: true} }
+	"github.com/spf13/cobra"
+)
+
+// routeFlags has the flags that every kind of fabric shares, and then those of each kind.
+type routeFlags struct {
+	down     []string
+	job      string
+	json     bool
+	ethernet ethernetRouteFlags
+}
+
+func routeCommand() *cobra.Command {
+	var f routeFlags
+	cmd := &cobra.Command{
+		Use:   "route FILE",
+		Short: "Work out a fabric's routes, and what failed links cost",
+		Long: ethernetRouteHelp + `
+
+Exit status: 0 if all is well, 1 if some hosts cannot reach each other, 2 for bad input.`,
+		Example: ethernetRouteExamples,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) != 1 {
+				return usageError(cmd, fmt.Errorf("route takes one FILE, not %d", len(args)))
+			}
+			return nil
+		},
+		RunE: f.run,
+	}
+	flags := cmd.Flags()
+	flags.StringArrayVar(&f.down, "down", nil, "take down the links between two devices, or only the Nth, as `A,B[,N]`; may be repeated")
+	flags.StringVar(&f.job, "job", "", "look at this `job`")
+	flags.BoolVar(&f.json, "json", false, "print the result as JSON")
+	f.ethernet.declare(cmd)
+	return cmd
+}
+
+func (f *routeFlags) run(cmd *cobra.Command, args []string) error {
+	return f.runEthernet(cmd, args[0])
+}
