@@ -1,0 +1,70 @@
+package ib
+
+import "github.com/sluice/sluice/units"
+
+// Config is what a subnet manager sets on the ports, with its defaults applied.
+type Config struct {
+	LMC uint8
+	VLs int // data lanes in operation
+
+	// Lanes hold even with QoS off, when they are what ports do unprogrammed.
+	QoS                   bool
+	Adapters, SwitchPorts Lanes
+
+	// A packet is discarded after so long at the head of a queue; zero means never. The leaf values are
+	// for ports that face adapters.
+	Lifetime, LeafLifetime units.Time
+	// After so many discards in a row, a lane stalls and discards all for a while; zero means never.
+	StallCount, LeafStallCount int
+
+	AdaptiveSLs SLSet
+	Congestion  *Congestion // nil if it is off
+}
+
+// SLSet has a bit for each service level.
+type SLSet uint16
+
+// Has reports whether a level is in the set.
+func (s SLSet) Has(sl SL) bool { return s>>sl&1 != 0 }
+
+// Lanes is how one kind of port maps and serves its lanes.
+type Lanes struct {
+	SL2VL     SL2VL // within the lanes in operation, or DropVL
+	High, Low []Weight
+	// HighLimit times 4,096 bytes may go from the high table before the low one gets a turn. Zero is one packet.
+	HighLimit uint8
+}
+
+// NoHighLimit lets the high table starve the low one.
+const NoHighLimit = 255
+
+// Weight is an entry of an arbitration table. It sends whole packets while any of its blocks are left.
+type Weight struct {
+	VL     VL
+	Blocks uint8
+}
+
+// Congestion is the settings of congestion control (IBA annex A10).
+type Congestion struct {
+	Threshold   uint8     // of switches: 0 is off, 1 loose and 15 aggressive
+	MarkingRate int       // mean packets between marks
+	PacketSize  int       // in blocks; smaller packets are not marked
+	VictimMask  [256]bool // by port number: it marks even while it lacks credits
+
+	Controlled SLSet
+	PerSL      bool // the queue pairs of a port and level share one index
+	Reactions  [SLs]Reaction
+	Table      []Delay
+}
+
+// Reaction is how a sender's index into the table moves.
+type Reaction struct {
+	Increase, Min int
+	Timer         units.Time // between steps down; zero means never
+}
+
+// Delay is an entry of the congestion-control table: after each packet, wait (its time >> Shift) * Multiplier.
+type Delay struct {
+	Shift      uint8
+	Multiplier uint16
+}

@@ -1,0 +1,69 @@
+package ib
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/sluice/sluice/units"
+)
+
+// Speed is the generation of a lane. The zero value is unknown, and later ones are faster.
+type Speed uint8
+
+// The speeds.
+const (
+	SDR Speed = iota + 1
+	DDR
+	QDR
+	FDR10
+	FDR
+	EDR
+	HDR
+	NDR
+	XDR
+)
+
+var speedNames = []string{"?", "SDR", "DDR", "QDR", "FDR10", "FDR", "EDR", "HDR", "NDR", "XDR"}
+
+// laneRates are data rates, after coding. FDR is 14.0625 Gb/s under 64b/66b.
+var laneRates = []units.Rate{0, 2e9, 4e9, 8e9, 10e9, 13_636_363_636, 25e9, 50e9, 100e9, 200e9}
+
+func (s Speed) String() string { return speedNames[s] }
+
+// ParseSpeed reads a name such as EDR.
+func ParseSpeed(name string) (Speed, bool) {
+	i := slices.Index(speedNames, strings.ToUpper(name))
+	return Speed(max(i, 0)), i > 0
+}
+
+// Link is how a cable has trained. The zero value is unknown.
+type Link struct {
+	Width uint8 // in lanes
+	Speed Speed
+}
+
+// ParseLink reads a width and a speed, such as 4xEDR.
+func ParseLink(text string) (Link, bool) {
+	lanes, name, _ := strings.Cut(strings.ToUpper(text), "X")
+	width, _ := strconv.Atoi(lanes)
+	speed, known := ParseSpeed(name)
+	if !known || !slices.Contains([]int{1, 2, 4, 8, 12}, width) {
+		return Link{}, false
+	}
+	return Link{uint8(width), speed}, true
+}
+
+func (l Link) String() string { return strconv.Itoa(int(l.Width)) + "x" + l.Speed.String() }
+
+// Rate is what the link carries, or zero if that is not known.
+func (l Link) Rate() units.Rate { return units.Rate(l.Width) * laneRates[l.Speed] }
+
+// Block is the unit of credits and of arbitration weights.
+const Block = 64 * units.Byte
+
+// Blocks is how many a packet takes.
+func Blocks(size units.Bytes) int { return int((size + Block - 1) / Block) }
+
+// DataOverhead is LRH, BTH, ICRC and VCRC.
+const DataOverhead = 26 * units.Byte
