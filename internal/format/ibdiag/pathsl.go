@@ -1,0 +1,55 @@
+package ibdiag
+
+import (
+	"strings"
+
+	"github.com/sluice/sluice/internal/ib"
+	"github.com/sluice/sluice/internal/textfile"
+)
+
+// DetectPathSLs reports whether a file lists paths' service levels as ibdmchk takes them with -c: on
+// each line the source's GUID, the destination's LID and the level.
+func DetectPathSLs(file textfile.File) bool {
+	return opensWith(file, func(line string) bool {
+		const shortestGUID = 1 << 24 // it starts with a maker's number
+		guid, _, _, ok := parsePathSL(line)
+		return ok && guid >= shortestGUID
+	})
+}
+
+// ReadPathSLs reads such a file. Sources that the fabric lacks are passed over, unless all are.
+func ReadPathSLs(file textfile.File, fabric *ib.Fabric) (ib.PathSLs, error) {
+	nodes, levels := nodesByGUID(fabric), make(ib.PathSLs, len(fabric.Nodes))
+	var lastLID ib.LID
+	for lid := range fabric.Addresses() {
+		lastLID = max(lastLID, lid)
+	}
+	lastLID |= 1<<mostLMC - 1 // the topology may not give the LMC
+	found := false
+	for number, line := range lines(file) {
+		if !strings.HasPrefix(line, "0x") {
+			continue
+		}
+		guid, lid, sl, ok := parsePathSL(line)
+		if !ok {
+			return nil, unreadable(file, number, line, "a GUID, a LID in decimal and a service level from 0 to 15")
+		}
+		if node, known := nodes[guid]; known && lid <= lastLID {
+			if levels[node] == nil {
+				levels[node] = make([]ib.SL, int(lastLID)+1)
+			}
+			levels[node][lid], found = sl, true
+		}
+	}
+	if !found {
+		return nil, file.Errorf(0, "no path here starts at a node in %s; are they of another fabric? Nodes' GUIDs need ibnetdiscover without -p", fabric.File)
+	}
+	return levels, nil
+}
+
+func parsePathSL(line string) (guid ib.GUID, lid ib.LID, sl ib.SL, ok bool) {
+	s := scanner{rest: line}
+	s.expect("0x")
+	guid, lid, sl = s.guid(), s.lid(), ib.SL(s.decimal(ib.SLs-1))
+	return guid, lid, sl, !s.failed && (s.atEnd() || s.accept("#"))
+}

@@ -1,0 +1,203 @@
+package ibdiag
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/sluice/sluice/internal/ib"
+	"github.com/sluice/sluice/internal/textfile"
+)
+
+// DetectTables reports whether a file has forwarding tables: from dump_fts or ibroute, an
+// opensm-lfts.dump or opensm.fdbs, or from WriteTables.
+func DetectTables(file textfile.File) bool {
+	for _, line := range lines(file) {
+		if _, ok := parseTableHeading(line); ok {
+			return true
+		}
+	}
+	return false
+}
+
+// ReadTables reads such a file as OpenSM would load it. An entry that names a port's GUID is for the
+// LID that the port has in the fabric. Switches that the fabric lacks are passed over, unless all are.
+// A switch without a table has a nil row.
+func ReadTables(file textfile.File, fabric *ib.Fabric) (ib.Tables, error) {
+	r := NewTableReader(fabric)
+	if err := r.Read(file); err != nil {
+		return nil, err
+	}
+	return r.Tables()
+}
+
+// TableReader joins the tables of several files, which must be of one routing.
+type TableReader struct {
+	// Strangers are the switches that have a table and are not in the fabric.
+	Strangers []ib.GUID
+
+	fabric  *ib.Fabric
+	nodes   map[ib.GUID]ib.NodeID
+	lids    *renumbering
+	tables  ib.Tables
+	sources []source // by node
+	first   source
+	row     []ib.PortNumber // of the table being read, for every LID
+}
+
+type source struct {
+	file string
+	line int
+}
+
+// NewTableReader starts with no tables.
+func NewTableReader(fabric *ib.Fabric) *TableReader {
+	return &TableReader{
+		fabric: fabric, nodes: nodesByGUID(fabric), lids: newRenumbering(fabric),
+		tables: make(ib.Tables, len(fabric.Nodes)), sources: make([]source, len(fabric.Nodes)),
+		row: slices.Repeat([]ib.PortNumber{ib.NoRoute}, int(ib.LastUnicastLID)+1),
+	}
+}
+
+// Tables returns what has been read.
+func (r *TableReader) Tables() (ib.Tables, error) {
+	if len(r.Strangers) > 0 && !slices.ContainsFunc(r.tables, func(row []ib.PortNumber) bool { return row != nil }) {
+		return nil, textfile.File{Name: r.first.file}.Errorf(r.first.line,
+			"neither %v nor any other switch of these tables is in %s; are they of another fabric?", r.Strangers[0], r.fabric.File)
+	}
+	return r.tables, nil
+}
+
+// table is the one being read.
+type table struct {
+	node   ib.NodeID
+	line   int // of its heading, or zero between tables
+	length int
+	skip   bool
+}
+
+// Read adds the tables of a file.
+func (r *TableReader) Read(file textfile.File) error {
+	var t table
+	headings, footers, last := 0, 0, 0
+	for number, line := range lines(file) {
+		last = number
+		if len(line) > 1 && line[0] == '0' && line[1]|0x20 == 'x' {
+			if t.line != 0 && !t.skip {
+				if err := r.entry(file, &t, number, line); err != nil {
+					return err
+				}
+			}
+			continue
+		}
+		guid, isHeading := parseTableHeading(line)
+		isFooter := strings.HasSuffix(line, "lids dumped") && t.line != 0
+		if !isHeading && strings.HasPrefix(line, "Unicast lids") {
+			return unreadable(file, number, line, "the GUID of a switch")
+		}
+		if !isHeading && !isFooter && !strings.HasPrefix(line, "Multicast mlids") {
+			continue
+		}
+		if err := r.keep(file, t); err != nil {
+			return err
+		}
+		if t = (table{}); isHeading {
+			t = r.open(guid, source{file.Name, number})
+			headings++
+		} else if isFooter {
+			footers++
+		}
+	}
+	switch {
+	case headings == 0:
+		return file.Errorf(0, "expected forwarding tables, as from dump_fts")
+	case t.line != 0 && footers > 0 && footers == headings-1:
+		return file.Errorf(last, `the table from line %d does not end in "lids dumped" as the others do; is the file cut short?`, t.line)
+	}
+	return r.keep(file, t)
+}
+
+func parseTableHeading(line string) (ib.GUID, bool) {
+	s := scanner{rest: line}
+	switch {
+	case strings.HasPrefix(line, "Unicast lids"):
+		s.through("guid 0x")
+	case strings.HasPrefix(line, "dump_ucast_routes:"), strings.HasPrefix(line, "osm_ucast_mgr_dump_ucast_routes:"):
+		s.through("Switch")
+	default:
+		return 0, false
+	}
+	return s.guid(), !s.failed
+}
+
+func (r *TableReader) open(guid ib.GUID, at source) table {
+	if r.first.line == 0 {
+		r.first = at
+	}
+	node, known := r.nodes[guid]
+	if known = known && r.fabric.IsSwitch(node); !known {
+		r.Strangers = append(r.Strangers, guid)
+	}
+	return table{node: node, line: at.line, skip: !known}
+}
+
+func (r *TableReader) entry(file textfile.File, t *table, number int, line string) error {
+	s := scanner{rest: line}
+	lid := s.hex(0xFFFF)
+	if s.accept(":") && s.accept("UNREACHABLE") {
+		return nil
+	}
+	port := ib.PortNumber(s.decimal(int(ib.NoRoute)))
+	if s.failed || s.rest != "" && s.rest[0] > ' ' {
+		return unreadable(file, number, line, "a LID in hexadecimal and a port in decimal, such as 0x001a 012")
+	}
+	if port == ib.NoRoute || assigned(lid) == 0 {
+		return nil
+	}
+	if node := &r.fabric.Nodes[t.node]; int(port) >= len(node.Ports) {
+		return file.Errorf(number, "port %d, but in %s the last port of %s is %d", port, r.fabric.File, label(node), len(node.Ports)-1)
+	}
+	if now := r.lids.current(ib.LID(lid), s.rest); now != 0 {
+		r.row[now], t.length = port, max(t.length, int(now)+1)
+	}
+	return nil
+}
+
+// keep stores a table that has ended, and clears the row for the next.
+func (r *TableReader) keep(file textfile.File, t table) error {
+	if t.line == 0 || t.skip {
+		return nil
+	}
+	row := append([]ib.PortNumber{}, r.row[:t.length]...)
+	for lid := range row {
+		r.row[lid] = ib.NoRoute
+	}
+	if r.tables[t.node] == nil {
+		r.tables[t.node], r.sources[t.node] = row, source{file.Name, t.line}
+		return nil
+	}
+	for lid := range ib.LID(max(len(row), len(r.tables[t.node]))) {
+		// OpenSM's own dumps leave out stale entries, for LIDs that no port has.
+		if r.lids.owned[lid] && r.tables.Next(t.node, lid) != (ib.Tables{row}).Next(0, lid) {
+			earlier := r.sources[t.node]
+			return file.Errorf(t.line, "this table of %s differs at LID %d from the one at %s:%d; give the tables of one routing at a time",
+				label(&r.fabric.Nodes[t.node]), lid, earlier.file, earlier.line)
+		}
+	}
+	return nil
+}
+
+// nodesByGUID finds nodes by their own GUIDs and those of their ports.
+func nodesByGUID(fabric *ib.Fabric) map[ib.GUID]ib.NodeID {
+	nodes := make(map[ib.GUID]ib.NodeID, 2*len(fabric.Nodes))
+	for id := range ib.NodeID(len(fabric.Nodes)) {
+		for _, port := range fabric.Nodes[id].Ports {
+			if port.GUID != 0 {
+				nodes[port.GUID] = id
+			}
+		}
+	}
+	for id := range ib.NodeID(len(fabric.Nodes)) {
+		nodes[fabric.Nodes[id].GUID] = id
+	}
+	return nodes
+}

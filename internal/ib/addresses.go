@@ -1,0 +1,44 @@
+package ib
+
+import "iter"
+
+// Addresses yields every LID with the port that has it: port 0 of a switch, or a cabled port of an
+// adapter. A LID that two ports claim comes twice.
+func (f *Fabric) Addresses() iter.Seq2[LID, End] {
+	return func(yield func(LID, End) bool) {
+		for id := range NodeID(len(f.Nodes)) {
+			for number := range f.Nodes[id].Ports {
+				port := &f.Nodes[id].Ports[number]
+				if f.IsSwitch(id) && number != 0 || !f.IsSwitch(id) && !port.Linked() {
+					continue
+				}
+				for lid := range port.LIDs() {
+					if lid <= LastUnicastLID && !yield(lid, End{id, PortNumber(number)}) {
+						return
+					}
+				}
+			}
+		}
+	}
+}
+
+// InferLMC gives an adapter's port the further LIDs that its switch delivers to it and no other port
+// has. It is for topologies that do not state the LMC.
+func (f *Fabric) InferLMC(tables Tables) {
+	const mostLMC = 7
+	owned := make([]bool, 1<<16)
+	for lid := range f.Addresses() {
+		owned[lid] = true
+	}
+	for _, end := range f.Hosts() {
+		port := f.Port(end)
+		for next := port.LID + 1<<port.LMC; port.LID != 0 && port.LMC < mostLMC && port.LID%(2<<port.LMC) == 0; next++ {
+			if owned[next] || tables.Next(port.Peer.Node, next) != port.Peer.Port {
+				break
+			}
+			if next == port.LID+2<<port.LMC-1 {
+				port.LMC++
+			}
+		}
+	}
+}
