@@ -4,11 +4,12 @@ import (
 	"encoding/binary"
 	"fmt"
 	"net/netip"
-	"slices"
 
+	"github.com/sluice/sluice/internal/capacity"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/model"
 	"github.com/sluice/sluice/internal/problem"
+	"github.com/sluice/sluice/internal/route"
 )
 
 // Addressing is how the switches of a whole fabric reach each other.
@@ -47,14 +48,13 @@ var rackPrefixes = netip.MustParsePrefix("10.0.0.0/8")
 // ForFabric configures every switch of a fabric. Peers are in port order and named after their own ports,
 // and the upper end of each link listens. Errors name a key of the scenario.
 func ForFabric(m *model.Model, addressing Addressing) ([]Switch, error) {
-	w := &wiring{Graph: m.Graph, tiers: m.Graph.Tiers(), local: map[graph.PortID]Address{}}
-	switch t := &m.Scenario.Topology; {
-	case t.Planar != nil, t.Clos != nil, t.FatTree != nil:
-		w.community, w.roles = NSF, []Role{Rack, Fabric, Spine}
-	case t.LeafSpine != nil, t.RailOptimised != nil && t.RailOptimised.Spines > 0:
-		w.community, w.roles = FPF, []Role{Rack, Spine}
-	default:
-		return nil, problem.Key("topology", "speakers need tiers: planar, clos, fat_tree, leaf_spine, or rail_optimised with spines")
+	planes, ok := route.FindPlanes(m.Graph, &m.Scenario.Topology)
+	if !ok {
+		return nil, problem.Key("topology", "speakers need tiers: %s", route.PlanarShapes)
+	}
+	w := &wiring{Graph: m.Graph, planes: planes, roles: []Role{Rack, Spine}, tiers: m.Graph.Tiers(), local: map[graph.PortID]Address{}}
+	if planes.Layout == capacity.NSF {
+		w.roles = []Role{Rack, Fabric, Spine}
 	}
 	if err := w.number(addressing.Links); err != nil {
 		return nil, err
@@ -76,10 +76,10 @@ func ForFabric(m *model.Model, addressing Addressing) ([]Switch, error) {
 // wiring is a fabric in tiers, whose racks are its first switches.
 type wiring struct {
 	*graph.Graph
-	community Community
-	roles     []Role // from the first tier up
-	tiers     []int
-	local     map[graph.PortID]Address
+	planes *route.Planes
+	roles  []Role // from the first tier up
+	tiers  []int
+	local  map[graph.PortID]Address
 }
 
 func (w *wiring) side(port *graph.Port) Side {
@@ -117,20 +117,10 @@ func offset(pool netip.Prefix, n int) netip.Addr {
 	return netip.AddrFrom4(address)
 }
 
-// neighbours lists each once, in port order.
-func (w *wiring) neighbours(node graph.NodeID, side Side) (all []graph.NodeID) {
-	for _, port := range w.PortsOf(node) {
-		if w.side(port) == side {
-			all = append(all, port.PeerNode)
-		}
-	}
-	return slices.Compact(all)
-}
-
 func (w *wiring) as(node graph.NodeID) uint32 { return firstAS + uint32(int(node)-w.Hosts) }
 
 func (w *wiring) configure(node graph.NodeID) Config {
-	c := Config{Version: Version, Role: w.roles[w.tiers[node]-1], AS: w.as(node), Community: w.community}
+	c := Config{Version: Version, Role: w.roles[w.tiers[node]-1], AS: w.as(node), Community: Community(w.planes.Layout), ID: w.planes.ID(node)}
 	for id, port := range w.PortsOf(node) {
 		if w.IsHost(port.PeerNode) {
 			continue
@@ -143,16 +133,11 @@ func (w *wiring) configure(node graph.NodeID) Config {
 			c.Listen = append(c.Listen, peer.Local)
 		}
 	}
-	switch w.tiers[node] {
-	case 1:
-		planes := w.neighbours(node, Up)
-		pod := w.neighbours(planes[0], Down)
-		c.ID, c.Prefixes = 1+slices.Index(pod, node), []Prefix{Prefix(fmt.Sprint(offset(rackPrefixes, (int(node)-w.Hosts)<<8), "/24"))}
-		if w.community == NSF {
-			c.Prune = Prune{RacksPerPod: len(pod), Links: len(c.Peers) / len(planes)}
+	if c.Role == Rack {
+		c.Prefixes = []Prefix{Prefix(fmt.Sprint(offset(rackPrefixes, (int(node)-w.Hosts)<<8), "/24"))}
+		if c.Community == NSF {
+			c.Prune = Prune{RacksPerPod: w.planes.RacksPerPod, Links: w.planes.Links}
 		}
-	case 2:
-		c.ID = 1 + slices.Index(w.neighbours(w.neighbours(node, Down)[0], Up), node)
 	}
 	return c
 }

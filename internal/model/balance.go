@@ -10,6 +10,7 @@ import (
 
 // The values of routing.balance that need more than a hash.
 const (
+	WeightedECMP    = "weighted-ecmp"
 	Valiant         = "valiant"
 	Spray           = "spray"
 	Adaptive        = "adaptive"

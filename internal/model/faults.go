@@ -11,7 +11,8 @@ import (
 	"github.com/sluice/sluice/units"
 )
 
-// LinkChange is links going down or up, or the routes learning of that.
+// LinkChange is links going down or up, or the routes learning of that. One without ports is new
+// capacity reaching some racks.
 type LinkChange struct {
 	At     units.Time
 	Ports  []graph.PortID // one end of each link
@@ -89,6 +90,7 @@ func (m *Model) scheduleLinkDown(fault *scenario.LinkDown) error {
 	fault.RerouteDelay = cmp.Or(fault.RerouteDelay, new(defaultRerouteDelay))
 	change := func(at units.Time, down bool) {
 		m.Changes = append(m.Changes, LinkChange{at, ports, down, false}, LinkChange{at + *fault.RerouteDelay, ports, down, true})
+		m.scheduleAnnouncements(at + *fault.RerouteDelay)
 	}
 	change(fault.At, true)
 	if fault.UpAt != 0 {

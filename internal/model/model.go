@@ -45,6 +45,8 @@ type Model struct {
 	// Warnings are about settings that are allowed, but probably not what was meant.
 	Warnings []*problem.Problem
 
+	routing
+
 	tiers       []int // by node
 	cutsThrough bool  // some switch does
 
@@ -69,7 +71,7 @@ func Compile(given *scenario.Scenario) (*Model, error) {
 	m := &Model{Scenario: new(*given)}
 	steps := []func() error{
 		func() error { return document.Check(m.Scenario) },
-		m.buildGraph, m.buildAlgorithm, m.fillSettings, m.checkSettings, m.scheduleFaults, m.generateTraffic, m.surveyPaths,
+		m.buildGraph, m.buildAlgorithm, m.fillSettings, m.checkSettings, m.planRouting, m.scheduleFaults, m.generateTraffic, m.surveyPaths,
 	}
 	for _, step := range steps {
 		if err := step(); err != nil {
@@ -177,7 +179,7 @@ func (m *Model) generateTraffic() (err error) {
 	if m.Traffic, err = traffic.Generate(m.Scenario.Workload, m.Graph, *m.Scenario.Seed); err != nil {
 		return err
 	}
-	m.Routes = route.Shortest(m.Graph, route.NoneDown)
+	m.Routes = m.SettledRoutes(route.NoneDown)
 	m.findPriorities()
 	return nil
 }

@@ -22,9 +22,12 @@ func CheckSize(g *graph.Graph) error {
 	return nil
 }
 
+// A Refinement changes which of the shortest paths the switches use, or how much.
+type Refinement interface{ refine(*search) }
+
 // Shortest computes the tables for all paths of fewest links, leaving out links that are down.
 // The answers of isDown must not change while the tables are in use.
-func Shortest(g *graph.Graph, isDown func(graph.PortID) bool) *Tables {
+func Shortest(g *graph.Graph, isDown func(graph.PortID) bool, refinements ...Refinement) *Tables {
 	t := &Tables{graph: g, isDown: isDown, racks: findRacks(g, isDown)}
 	t.hops, t.groups = firstHops()
 	t.destinations = make([]destination, g.Hosts)
@@ -42,6 +45,9 @@ func Shortest(g *graph.Graph, isDown func(graph.PortID) bool) *Tables {
 	s := search{tables: t, neighbours: switchNeighbours(g, isDown), known: map[string]groupID{}}
 	for first := 0; first < len(t.racks.switches); first += searchWidth {
 		s.fill(first, t.racks.switches[first:min(first+searchWidth, len(t.racks.switches))])
+	}
+	for _, r := range refinements {
+		r.refine(&s)
 	}
 	t.shareRows()
 	return t

@@ -105,7 +105,7 @@ func (t *Tables) NextHops(hops []uint16, node, dst graph.NodeID) []uint16 {
 		if t.isDown(id) || g.IsHost(port.PeerNode) {
 			continue
 		}
-		switch distance, ok := t.distance(port.PeerNode, dst); {
+		switch distance, ok := t.linksToRack(port.PeerNode, t.destinations[dst].rack); {
 		case ok && distance < best:
 			best, hops = distance, append(hops[:start], uint16(id-first))
 		case ok && distance == best:
@@ -116,9 +116,9 @@ func (t *Tables) NextHops(hops []uint16, node, dst graph.NodeID) []uint16 {
 	return hops
 }
 
-// distance counts the links from a switch to the rack of a host.
-func (t *Tables) distance(node, dst graph.NodeID) (links int, ok bool) {
-	for rack := t.destinations[dst].rack; ; links++ {
+// linksToRack counts them from a switch.
+func (t *Tables) linksToRack(node graph.NodeID, rack uint32) (links int, ok bool) {
+	for ; ; links++ {
 		id := t.Row(node).toward(rack)
 		if id <= attached {
 			return links, id == attached

@@ -1,25 +1,22 @@
 package network
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/model"
-	"github.com/sluice/sluice/internal/route"
 	"github.com/sluice/sluice/units"
 )
 
-// faults is the changes still to come, and how many faults hold each port down, in fact and
-// as the routes believe.
+// faults is the changes still to come, and how many faults hold each port down.
 type faults struct {
-	pending            []model.LinkChange
-	nicChanges         []units.Time // when a fault of a host begins or ends, in order
-	down, believedDown map[graph.PortID]int
+	pending    []model.LinkChange
+	nicChanges []units.Time // when a fault of a host begins or ends, in order
+	down       map[graph.PortID]int
 }
 
 func newFaults(m *model.Model) faults {
-	f := faults{pending: m.Changes, down: map[graph.PortID]int{}, believedDown: map[graph.PortID]int{}, nicChanges: []units.Time{units.Never}}
+	f := faults{pending: m.Changes, down: map[graph.PortID]int{}, nicChanges: []units.Time{units.Never}}
 	for _, fault := range m.NICFaults {
 		f.nicChanges = append(f.nicChanges, fault.At, fault.Until)
 	}
@@ -49,18 +46,18 @@ func (n *Network) applyFaults() {
 	}
 	for ; f.next() <= n.Now; f.pending = f.pending[1:] {
 		change, step := f.pending[0], -1
+		if change.Routes {
+			reroute = true
+			continue
+		}
 		if change.Down {
 			step = 1
 		}
 		for _, id := range change.Ports {
 			ends, counts := [2]graph.PortID{id, n.Model.Graph.Ports[id].Peer}, f.down
-			if change.Routes {
-				counts, reroute = f.believedDown, true
-			}
 			counts[ends[0]] += step
 			counts[ends[1]] += step
 			switch {
-			case change.Routes:
 			case change.Down && counts[id] == 1:
 				n.takeDown(ends)
 			case counts[id] == 0:
@@ -94,8 +91,7 @@ func (n *Network) bringUp(ends [2]graph.PortID) {
 }
 
 func (n *Network) reroute() {
-	down := maps.Clone(n.faults.believedDown)
-	routes := route.Shortest(n.Model.Graph, func(id graph.PortID) bool { return down[id] > 0 })
+	routes := n.Model.RoutesAt(n.Now)
 	for _, view := range n.views {
 		view.Switches.Reroute(routes)
 		view.Hosts.Reroute(routes)
