@@ -18,7 +18,7 @@ var layers = []struct {
 }{
 	{[]string{"units", "internal/problem", "internal/limit", "internal/unchecked", "internal/finding"}, true},
 	{[]string{"fabric", "workload", "cc", "internal/transport", "internal/tcp", "internal/seqset", "internal/site", "internal/chip", "internal/cycles", "internal/capacity", "internal/collective", "internal/ib"}, true},
-	{[]string{"internal/graph", "internal/route", "internal/ibroute", "internal/job", "internal/traffic", "internal/fabricmap", "internal/timeline"}, true},
+	{[]string{"internal/graph", "internal/route", "internal/ibroute", "internal/ibverify", "internal/job", "internal/traffic", "internal/fabricmap", "internal/timeline"}, true},
 	{[]string{"internal/textfile", "internal/table", "internal/document", "internal/format/flowcsv", "internal/format/cdf", "internal/format/goal", "internal/format/ibdiag", "internal/format/opensm", "scenario"}, false},
 	{[]string{"internal/model", "sim"}, true},
 	{[]string{"internal/format", "internal/load", "internal/outfile", "internal/runfolder", "internal/report", "internal/compare", "internal/reproduce", "examples", "internal/gather", "internal/convert", "internal/check", "internal/plan", "internal/bgp", "internal/outage"}, false},
