@@ -65,6 +65,17 @@ func (s Severity) Compare(other Severity) int {
 	return slices.Index(order, s) - slices.Index(order, other)
 }
 
+// The codes that a check of OpenSM's QoS gives.
+const (
+	LaneStarved    Code = "lane-starved"
+	LanesFolded    Code = "lanes-folded"
+	WeightsRounded Code = "weights-rounded"
+	QoSIgnored     Code = "qos-ignored"
+	PolicyRejected Code = "policy-rejected"
+	PolicyNoPort   Code = "policy-no-port"
+	PolicyUnused   Code = "policy-unused"
+)
+
 // Finding is one cause of trouble.
 type Finding struct {
 	Code     Code     `json:"code"`

@@ -44,6 +44,14 @@ type Weight struct {
 	Blocks uint8
 }
 
+// PacketBlocks is the size of a full data packet.
+func PacketBlocks(mtu units.Bytes) int { return Blocks(mtu + DataOverhead) }
+
+// Packets is how many full ones an entry sends in its turn.
+func (w Weight) Packets(mtu units.Bytes) int {
+	return (int(w.Blocks) + PacketBlocks(mtu) - 1) / PacketBlocks(mtu)
+}
+
 // Congestion is the settings of congestion control (IBA annex A10).
 type Congestion struct {
 	Threshold   uint8     // of switches: 0 is off, 1 loose and 15 aggressive

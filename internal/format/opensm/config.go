@@ -41,13 +41,18 @@ func (o *Options) Config() (ib.Config, error) {
 		AdaptiveSLs:    o.adaptiveLevels(),
 	}
 	if c.QoS {
-		c.VLs = min(1<<(min(o.number("max_op_vls", 5), 5)-1), DeviceLanes)
+		c.VLs = o.lanesInOperation()
 		c.Adapters, c.SwitchPorts = o.lanes("qos_ca_", c.VLs), o.lanes("qos_swe_", c.VLs)
 	}
 	if o.isOn("congestion_control") {
 		c.Congestion = o.congestion()
 	}
 	return c, nil
+}
+
+func (o *Options) lanesInOperation() int {
+	const all = 5 // the codes below it stand for 1, 2, 4 and 8 lanes
+	return min(1<<(min(max(o.number("max_op_vls", all), 1), all)-1), DeviceLanes)
 }
 
 func lifetime(code uint64) units.Time {

@@ -146,6 +146,7 @@ func FuzzConfig(f *testing.F) {
 		if err != nil {
 			return
 		}
+		Check(o, nil, nil)
 		c := config(t, o)
 		for _, vl := range c.SwitchPorts.SL2VL {
 			if vl != ib.DropVL && int(vl) >= c.VLs {

@@ -133,6 +133,7 @@ func FuzzPolicy(f *testing.F) {
 		if err != nil {
 			return
 		}
+		Check(&Options{}, p, star())
 		if l := p.On(star()).Level(Query{From: host(2), To: ib.End{Node: 4}, QoSClass: some[uint16](8)}); l.SL >= ib.SLs {
 			t.Errorf("level %+v", l)
 		}

@@ -1,8 +1,10 @@
 package opensm
 
 import (
+	"cmp"
 	"math/bits"
 	"slices"
+	"sort"
 
 	"github.com/sluice/sluice/internal/ib"
 	"github.com/sluice/sluice/internal/problem"
@@ -21,6 +23,7 @@ type Resolver struct {
 	fabric    *ib.Fabric
 	firstPort []int // by node, its place in a portSet
 	byName    map[string]ib.NodeID
+	byGUID    []guidAt // in order
 	members   map[*group]portSet
 	faults    []*problem.Problem
 
@@ -30,6 +33,11 @@ type Resolver struct {
 
 // A portSet has an entry for every port of an adapter, and one for every switch.
 type portSet []bool
+
+type guidAt struct {
+	guid  uint64
+	place int
+}
 
 type boundRule struct {
 	*rule
@@ -43,18 +51,7 @@ func (p *Policy) On(f *ib.Fabric) *Resolver {
 	if p == nil {
 		return r
 	}
-	for id, node := range f.Nodes {
-		size := len(node.Ports)
-		if node.Kind == ib.Switch {
-			size = 1
-		}
-		r.firstPort = append(r.firstPort, r.firstPort[id]+size)
-		// Of nodes that share a name OpenSM finds one: the first by GUID, as a little-endian machine reads it.
-		other, taken := r.byName[node.Description]
-		if !taken || bits.ReverseBytes64(uint64(node.GUID)) < bits.ReverseBytes64(uint64(f.Nodes[other].GUID)) {
-			r.byName[node.Description] = ib.NodeID(id)
-		}
-	}
+	r.index()
 	r.faults = p.faults()
 	for _, g := range p.groups {
 		for _, name := range g.ports {
@@ -71,6 +68,35 @@ func (p *Policy) On(f *ib.Fabric) *Resolver {
 		r.rules = append(r.rules, boundRule{match, r.sets(match.sources), r.sets(match.destinations)})
 	}
 	return r
+}
+
+func (r *Resolver) index() {
+	f := r.fabric
+	for id, node := range f.Nodes {
+		size := len(node.Ports)
+		if node.Kind == ib.Switch {
+			size = 1
+		}
+		r.firstPort = append(r.firstPort, r.firstPort[id]+size)
+		if node.Kind == ib.Switch {
+			r.byGUID = append(r.byGUID, guidAt{uint64(cmp.Or(node.Ports[0].GUID, node.GUID)), r.firstPort[id]})
+		} else {
+			for end, port := range f.Links(ib.NodeID(id)) {
+				r.byGUID = append(r.byGUID, guidAt{uint64(port.GUID), r.place(end)})
+			}
+		}
+		// Of nodes that share a name OpenSM finds one: the first by GUID, as a little-endian machine reads it.
+		other, taken := r.byName[node.Description]
+		if !taken || bits.ReverseBytes64(uint64(node.GUID)) < bits.ReverseBytes64(uint64(f.Nodes[other].GUID)) {
+			r.byName[node.Description] = ib.NodeID(id)
+		}
+	}
+	slices.SortFunc(r.byGUID, func(a, b guidAt) int { return cmp.Compare(a.guid, b.guid) })
+}
+
+func (r *Resolver) portsIn(s span) []guidAt {
+	from := sort.Search(len(r.byGUID), func(i int) bool { return r.byGUID[i].guid >= s.first })
+	return r.byGUID[from:sort.Search(len(r.byGUID), func(i int) bool { return r.byGUID[i].guid > s.last })]
 }
 
 // Err says why OpenSM would discard the policy. It then gives SL0 to every path, and so does Level.
@@ -102,13 +128,15 @@ func (r *Resolver) find(g *group) portSet {
 	set := make(portSet, r.firstPort[len(r.fabric.Nodes)])
 	all := slices.Contains(g.nodeTypes, "all") || slices.Contains(g.partitions, "Default") || g.pkeys.has(pkeyMask)
 	allSwitches, allAdapters := all || slices.Contains(g.nodeTypes, "switch"), all || slices.Contains(g.nodeTypes, "ca")
-	for id, node := range r.fabric.Nodes {
-		if node.Kind == ib.Switch {
-			set[r.firstPort[id]] = allSwitches || g.guids.has(uint64(node.GUID)) || g.guids.has(uint64(node.Ports[0].GUID))
-			continue
+	for id := range r.fabric.Nodes {
+		isSwitch := r.fabric.IsSwitch(ib.NodeID(id))
+		for place := r.firstPort[id]; place < r.firstPort[id+1]; place++ {
+			set[place] = isSwitch && allSwitches || !isSwitch && allAdapters
 		}
-		for end, port := range r.fabric.Links(ib.NodeID(id)) {
-			set[r.place(end)] = allAdapters || g.guids.has(uint64(port.GUID))
+	}
+	for _, s := range g.guids {
+		for _, port := range r.portsIn(s) {
+			set[port.place] = true
 		}
 	}
 	for _, name := range g.ports {
