@@ -201,11 +201,16 @@ func (d dice) troubled() *scenario.Scenario {
 		Detection: new(oneOf(d, 0, 0, 20*units.Microsecond)), Restoration: 50 * units.Microsecond, Action: oneOf(d, "drop", "forward"), Ports: oneOf(d, "all", "hosts"),
 	}
 	for range d.IntN(3) {
-		link, at := oneOf(d, s.Topology.Graph.Links...), units.Time(d.IntN(40_000))*units.Nanosecond
-		s.Faults = append(s.Faults, scenario.Fault{LinkDown: &scenario.LinkDown{
-			Link: []string{link.A, link.B}, Parallel: d.IntN(2), At: at, UpAt: oneOf(d, 0, at+10*units.Nanosecond, at+30*units.Microsecond),
-			RerouteDelay: new(oneOf(d, 0, 10*units.Microsecond)),
-		}})
+		link := oneOf(d, s.Topology.Graph.Links...)
+		s.Faults = append(s.Faults, d.linkDown([]string{link.A, link.B}))
 	}
 	return s
+}
+
+func (d dice) linkDown(link []string) scenario.Fault {
+	at := units.Time(d.IntN(40_000)) * units.Nanosecond
+	return scenario.Fault{LinkDown: &scenario.LinkDown{
+		Link: link, Parallel: d.IntN(2), At: at, UpAt: oneOf(d, 0, at+10*units.Nanosecond, at+30*units.Microsecond),
+		RerouteDelay: new(oneOf(d, 0, 10*units.Microsecond)),
+	}}
 }

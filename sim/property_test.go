@@ -31,10 +31,15 @@ func forRandom(t *testing.T, draw func(dice) *scenario.Scenario, check func(*tes
 }
 
 func either(d dice) *scenario.Scenario {
+	draw := d.troubled
 	if d.oneIn(3) {
-		return d.lossless()
+		draw = d.lossless
 	}
-	return d.troubled()
+	s := draw()
+	if d.oneIn(5) {
+		d.moveToTiers(s)
+	}
+	return s
 }
 
 func yamlOf(t *testing.T, s *scenario.Scenario) string {

@@ -39,6 +39,9 @@ func (m *Model) warnOfOddities(given *scenario.Scenario) {
 	if w := given.PFC.Watchdog; !watched && w.Detection == nil && w != (fabric.Watchdog{}) {
 		m.warn("pfc.watchdog", "has no effect without a detection time")
 	}
+	if c := given.CapacityAware; c.Enabled == nil && !reflect.ValueOf(c).IsZero() {
+		m.warn("capacity_aware", "has no effect without enabled: true")
+	}
 	for _, j := range m.Traffic.Jobs {
 		if j.Lonely != "" {
 			m.warn("workload."+strconv.Itoa(j.Item)+".job."+j.Lonely, "does nothing, since each of its groups has one rank; see ranks and parallel")
