@@ -108,9 +108,9 @@ func (f *simFlags) load(cmd *cobra.Command, path string) (load.Input, error) {
 	isAlgorithm := func(set string) bool { return strings.HasPrefix(set, "cc.algorithm=") }
 	for _, first := range []bool{true, false} {
 		for _, set := range f.sets {
-			key, value, ok := strings.Cut(set, "=")
-			if !ok {
-				return input, fmt.Errorf("--set %s: expected key=value, such as cc.algorithm=hpcc", set)
+			key, value, err := splitSet(set)
+			if err != nil {
+				return input, err
 			}
 			if isAlgorithm(set) != first {
 				continue
@@ -129,6 +129,14 @@ func (f *simFlags) load(cmd *cobra.Command, path string) (load.Input, error) {
 		input.Seed = &f.seed
 	}
 	return input, nil
+}
+
+func splitSet(set string) (key, value string, err error) {
+	key, value, ok := strings.Cut(set, "=")
+	if !ok {
+		err = fmt.Errorf("--set %s: expected key=value, such as cc.algorithm=hpcc", set)
+	}
+	return key, value, err
 }
 
 func (f *simFlags) run(cmd *cobra.Command, input load.Input) error {

@@ -26,6 +26,9 @@ func CompileRouting(given *scenario.Scenario) (*Model, error) {
 	if err != nil {
 		return nil, problem.Locate(err, given.Source)
 	}
+	for _, warning := range m.Warnings {
+		_ = problem.Locate(warning, given.Source)
+	}
 	return m, nil
 }
 

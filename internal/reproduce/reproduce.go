@@ -43,7 +43,7 @@ type Report struct {
 var studies = []Study{
 	livelock, floodDeadlock, tagger, pauseStorm, slowReceiver, qpCache, alphaIncident, pfcUnfairness, victimFlow,
 	irn, lossyRoCE, mixedNICs, longHaul, vlanVsDSCP, rdmaVsTCP,
-	ecmpThroughput, qpScaling, flowlets, pias,
+	capacityAware, ecmpThroughput, qpScaling, flowlets, pias,
 }
 
 // Names lists the studies.

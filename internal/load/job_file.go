@@ -1,0 +1,56 @@
+package load
+
+import (
+	"strings"
+
+	"github.com/sluice/sluice/internal/document"
+	"github.com/sluice/sluice/internal/format/goal"
+	"github.com/sluice/sluice/internal/format/simai"
+	"github.com/sluice/sluice/internal/problem"
+	"github.com/sluice/sluice/internal/textfile"
+	"github.com/sluice/sluice/scenario"
+	"github.com/sluice/sluice/units"
+	"github.com/sluice/sluice/workload"
+)
+
+// Jobs reads a workload for the fabric in another file: a scenario, a GOAL schedule, a SimAI workload, or else a list
+// of hosts, which is taken to run a ring all-reduce of 1 GB in that order.
+func Jobs(path, topology string, warn func(*problem.Problem)) (*scenario.Scenario, error) {
+	file, err := textfile.Read(path)
+	if err != nil {
+		return nil, err
+	}
+	if !isScenario(file) && !goal.Detect(file) && !simai.DetectWorkload(file) {
+		return readHosts(file)
+	}
+	input, err := Load(Request{Path: path, Topology: topology, Warn: warn})
+	if err != nil {
+		return nil, err
+	}
+	return input.Scenario, problem.Locate(document.Check(input.Scenario), input.Source)
+}
+
+// readHosts passes over what MPI's host files add to a name, such as slots=8.
+func readHosts(file textfile.File) (*scenario.Scenario, error) {
+	job := &workload.Job{Name: "ring all-reduce", Steps: []workload.Step{{Work: workload.Work{Collective: "all-reduce", Size: units.GB}}}}
+	var lines []int32
+	for line := range file.Lines() {
+		for _, word := range line.Words {
+			if strings.Contains(word, "[") { // as a pattern, h[0-15] would quietly be three hosts
+				return nil, file.Errorf(line.Number, "%q has brackets; write a range as h0-h15", problem.Clip(word))
+			}
+			for name := range strings.SplitSeq(word, ",") {
+				if name != "" && !strings.Contains(name, "=") {
+					job.Hosts, lines = append(job.Hosts, name), append(lines, int32(line.Number))
+				}
+			}
+		}
+	}
+	if lines == nil {
+		return nil, file.Errorf(0, "names no host")
+	}
+	origins := &problem.Origins{}
+	origins.Set("", file.Name, 0)
+	origins.SetList("workload.0.job.hosts", file.Name, lines)
+	return &scenario.Scenario{Workload: []workload.Item{{Job: job}}, Source: origins}, nil
+}
