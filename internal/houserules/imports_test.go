@@ -17,7 +17,7 @@ var layers = []struct {
 	isCore   bool // it reads no file, socket or clock
 }{
 	{[]string{"units", "internal/problem", "internal/limit", "internal/unchecked", "internal/finding"}, true},
-	{[]string{"fabric", "workload", "cc", "internal/transport", "internal/tcp", "internal/seqset", "internal/site", "internal/chip", "internal/cycles", "internal/capacity", "internal/collective", "internal/ib"}, true},
+	{[]string{"fabric", "workload", "cc", "internal/transport", "internal/roce", "internal/tcp", "internal/seqset", "internal/site", "internal/chip", "internal/cycles", "internal/capacity", "internal/collective", "internal/ib"}, true},
 	{[]string{"internal/graph", "internal/route", "internal/ibroute", "internal/ibverify", "internal/job", "internal/traffic", "internal/fabricmap", "internal/timeline"}, true},
 	{[]string{"internal/textfile", "internal/table", "internal/document", "internal/format/flowcsv", "internal/format/cdf", "internal/format/goal", "internal/format/ibdiag", "internal/format/opensm", "scenario"}, false},
 	{[]string{"internal/model", "sim"}, true},
@@ -68,7 +68,7 @@ func checkImports(t *testing.T, path string, imports []string) {
 		if own, ok := strings.CutPrefix(imported, module); ok && layerOf(own) > layer {
 			t.Errorf("%s imports %s, from a later layer", path, own)
 		}
-		if layers[layer].isCore && within(imported, outsideWorld) {
+		if layers[layer].isCore && within(imported, outsideWorld) && imported != "net/netip" { // addresses are only values
 			t.Errorf("%s is in the core, and imports %s", path, imported)
 		}
 	}
