@@ -21,6 +21,7 @@ var layers = []struct {
 	{[]string{"internal/graph", "internal/route", "internal/ibroute", "internal/ibverify", "internal/job", "internal/traffic", "internal/fabricmap", "internal/timeline"}, true},
 	{[]string{"internal/textfile", "internal/table", "internal/document", "internal/format/flowcsv", "internal/format/cdf", "internal/format/goal", "internal/format/ibdiag", "internal/format/opensm", "scenario"}, false},
 	{[]string{"internal/model", "sim"}, true},
+	{[]string{"verbs"}, false},
 	{[]string{"internal/format", "internal/load", "internal/outfile", "internal/runfolder", "internal/report", "internal/compare", "internal/reproduce", "examples", "internal/gather", "internal/convert", "internal/check", "internal/plan", "internal/ibplan", "internal/bgp", "internal/outage"}, false},
 	{[]string{"internal/cli", "cmd", "internal/peers", "internal/ibsimtest", "internal/houserules"}, false},
 }
