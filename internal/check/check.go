@@ -15,6 +15,8 @@ type Options struct {
 	DSCP    site.Value[int] // that RDMA hosts send, in place of what their files say
 	Want    *site.Site
 	Waivers []Waiver
+	// Further judges what is no part of the site, such as an InfiniBand subnet, in the same report.
+	Further func(*Sheet)
 }
 
 // Report is the outcome of a check.
@@ -38,8 +40,9 @@ type Finding struct {
 	finding.Finding
 	Count   int           `json:"count"` // of its ports or devices, of which Ports has the first
 	Devices []string      `json:"devices"`
-	Working []string      `json:"working"` // the arithmetic, for the first of them
-	Sources []site.Origin `json:"sources"` // of the values that it rests on; the first is the one to change
+	Pairs   int           `json:"pairs,omitempty"` // of InfiniBand ports that cannot reach each other
+	Working []string      `json:"working"`         // the arithmetic, for the first of them
+	Sources []site.Origin `json:"sources"`         // of the values that it rests on; the first is the one to change
 	Reason  string        `json:"waived_because,omitempty"`
 	Proof   *Proof        `json:"proof,omitempty"`
 
@@ -102,9 +105,17 @@ func Run(s *site.Site, options Options) *Report {
 		c.checkFiles, c.checkSpeeds, c.followClass, c.checkCNPs, c.checkMTU, c.checkHeadroom, c.checkMemory, c.checkThresholds, c.checkAlpha,
 		c.checkWatchdogs, c.checkBroadcast, c.checkTimeouts, c.checkRoutes, c.checkDrift,
 	} {
-		rule()
+		if len(s.Devices) > 0 {
+			rule()
+		}
 	}
-	return c.report()
+	sheet := Sheet{collector: &c.collector, devices: map[string]*site.Device{}}
+	if options.Further != nil {
+		options.Further(&sheet)
+	}
+	r := c.report()
+	r.Switches, r.Hosts, r.Links = r.Switches+sheet.Switches, r.Hosts+sheet.Hosts, r.Links+sheet.Links
+	return r
 }
 
 func (c *checker) report() *Report {

@@ -17,6 +17,7 @@ type verdict struct {
 	message, fix string
 	where        string // in place of the port, for a finding about several together
 	reason       string // why it is waived, if that follows from another port
+	pairs        int
 	working      []string
 	rests        []*site.Origin
 	trial        func() trial
@@ -48,7 +49,7 @@ func (c *collector) find(at site.End, v verdict) {
 	if f == nil {
 		f = &Finding{
 			Finding: finding.Finding{Code: v.code, Severity: v.severity, Where: v.where, Message: v.message, Fix: v.fix},
-			Working: append([]string{}, v.working...), Sources: []site.Origin{}, Reason: reason, trial: v.trial, devices: map[*site.Device]bool{},
+			Working: append([]string{}, v.working...), Sources: []site.Origin{}, Pairs: v.pairs, Reason: reason, trial: v.trial, devices: map[*site.Device]bool{},
 		}
 		c.byWords[words], c.found = f, append(c.found, f)
 	}

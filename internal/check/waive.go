@@ -32,6 +32,7 @@ var Codes = []finding.Code{
 	finding.BufferOvercommitted, finding.DropBeforePause, finding.ECNMissing, finding.ECNAfterPFC, finding.AlphaDiffers, finding.WatchdogMissing,
 	finding.LosslessBroadcast, finding.TimeoutTooShort, finding.BufferCycle, finding.Unreachable, finding.ConfigDrift,
 	finding.SpeedMismatch, finding.FilesDisagree,
+	finding.CreditLoop, finding.AggregationLoop, finding.LinkDegraded, finding.LIDDuplicate, finding.LIDMissing,
 }
 
 // ReadWaivers reads a file of them.

@@ -11,6 +11,8 @@ import (
 
 	"github.com/sluice/sluice/internal/check"
 	"github.com/sluice/sluice/internal/finding"
+	"github.com/sluice/sluice/internal/gather"
+	"github.com/sluice/sluice/internal/ibcheck"
 	"github.com/sluice/sluice/internal/problem"
 	"github.com/sluice/sluice/internal/report"
 	"github.com/sluice/sluice/internal/textfile"
@@ -34,9 +36,13 @@ PATHs are files or folders: SONiC's config_db.json and pg_profile_lookup.ini, Cu
 mlnx_qos, dcb, DCQCN parameters, NCCL's environment, and cabling as DOT, containerlab or CSV. One switch
 alone will do, and so will a scenario. What cannot be judged for lack of input is listed.
 
+For InfiniBand, give the output of ibnetdiscover and dump_fts, and perhaps opensm.conf, a QoS policy, path
+SLs and SL-to-VL maps. They are checked for credit loops, unreachable pairs, slow links and QoS faults.
+
 Exit status: 0 if no finding is an error, 1 if one is, 2 for bad input.`,
 		Example: `  sluice check site/
   sluice check config_db.json pg_profile_lookup.ini --dscp 26 --prove
+  sluice check ibnetdiscover.txt dump_fts.txt opensm.conf
   sluice check running/ --want intended/ --sarif > sluice.sarif`,
 		RunE: f.run,
 	}
@@ -81,11 +87,18 @@ func (f *checkFlags) run(cmd *cobra.Command, paths []string) error {
 }
 
 func (f *checkFlags) check(cmd *cobra.Command, paths []string) (*check.Report, error) {
-	running, err := f.read(paths, f.want...)
+	hardware, err := gather.Chip(f.chip)
+	if err != nil {
+		return nil, err
+	}
+	running, err := gather.ReadWithSubnet(paths, hardware, f.want...)
 	if err != nil {
 		return nil, err
 	}
 	options := check.Options{DSCP: f.givenDSCP(cmd)}
+	if running.Subnet != nil {
+		options.Further = func(sheet *check.Sheet) { ibcheck.Judge(running.Subnet, sheet) }
+	}
 	if f.want != nil {
 		wanted, err := f.read(f.want)
 		if err != nil {

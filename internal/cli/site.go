@@ -32,12 +32,12 @@ func (f *siteFlags) declare(cmd *cobra.Command, dscpDefault int, dscpUsage strin
 	}
 }
 
-func (f *siteFlags) read(paths []string, leaveOut ...string) (gather.Result, error) {
+func (f *siteFlags) read(paths []string) (gather.Result, error) {
 	hardware, err := gather.Chip(f.chip)
 	if err != nil {
 		return gather.Result{}, err
 	}
-	return gather.Read(paths, hardware, leaveOut...)
+	return gather.Read(paths, hardware)
 }
 
 func (f *siteFlags) givenDSCP(cmd *cobra.Command) site.Value[int] {

@@ -59,6 +59,15 @@ const (
 	ConfigDrift          Code = "config-drift"
 )
 
+// The codes that only InfiniBand's cabling and tables give.
+const (
+	CreditLoop      Code = "credit-loop"
+	AggregationLoop Code = "aggregation-loop"
+	LinkDegraded    Code = "link-degraded"
+	LIDDuplicate    Code = "lid-duplicate"
+	LIDMissing      Code = "lid-missing"
+)
+
 // Compare puts the graver first.
 func (s Severity) Compare(other Severity) int {
 	order := []Severity{Error, Warning, Info}

@@ -36,6 +36,7 @@ type entry struct {
 	isCabling, isOfHost bool
 	chip                site.Value[*chip.Chip]
 	scenario, waivers   *textfile.File
+	subnet              subnetFile
 }
 
 func (e *entry) configures() bool {
@@ -166,6 +167,7 @@ func (e *entry) parse(file textfile.File) (err error) {
 	switch {
 	case sonic.Detect(file):
 		e.config, err = sonic.Parse(file)
+	case e.subnet.takeDump(file):
 	case sonic.DetectLookup(file):
 		e.lookup, err = sonic.ReadLookup(file)
 	case cabling.Detect(file):
@@ -180,6 +182,7 @@ func (e *entry) parse(file textfile.File) (err error) {
 	case hostqos.Detect(file):
 		e.isOfHost = true
 		e.part, err = hostqos.Read(file)
+	case e.subnet.takeSettings(file):
 	case file.IsBlank():
 		e.skipped = "empty"
 	case counters.MatchString(head) || sysfs.MatchString(filepath.ToSlash(e.path)):
@@ -187,7 +190,7 @@ func (e *entry) parse(file textfile.File) (err error) {
 	case strings.Contains(head, "NCCL INFO") || strings.Contains(head, "busbw"):
 		e.skipped = "a log of NCCL that shows none of its RoCE settings"
 	default:
-		e.skipped = "not a format that Sluice knows: expected SONiC, NVUE, EOS, a NIC's settings, NCCL's environment, cabling or a scenario"
+		e.skipped = "not a format that Sluice knows: expected SONiC, NVUE, EOS, a NIC's settings, NCCL's environment, cabling, InfiniBand's files or a scenario"
 	}
 	return err
 }

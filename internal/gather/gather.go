@@ -19,11 +19,21 @@ import (
 type Result struct {
 	*site.Site
 	Waivers []textfile.File
+	Subnet  *Subnet // nil without InfiniBand's files
 }
 
 // Read makes a site of files and folders. The chip, if it is known, is that of every switch.
 // Folders within the paths that hold a plan, or are among those to leave out, are passed over.
 func Read(paths []string, hardware site.Value[*chip.Chip], leaveOut ...string) (Result, error) {
+	return read(paths, hardware, leaveOut, false)
+}
+
+// ReadWithSubnet reads InfiniBand's files too. If there are only those, the site has no devices.
+func ReadWithSubnet(paths []string, hardware site.Value[*chip.Chip], leaveOut ...string) (Result, error) {
+	return read(paths, hardware, leaveOut, true)
+}
+
+func read(paths []string, hardware site.Value[*chip.Chip], leaveOut []string, withSubnet bool) (Result, error) {
 	entries, err := list(paths, leaveOut)
 	if err != nil {
 		return Result{}, err
@@ -32,9 +42,18 @@ func Read(paths []string, hardware site.Value[*chip.Chip], leaveOut ...string) (
 		return Result{}, err
 	}
 	var r Result
+	if ofSubnet := those(entries, func(e *entry) bool { return e.subnet.holds != 0 }); withSubnet && len(ofSubnet) > 0 {
+		if r.Subnet, err = joinSubnet(ofSubnet); err != nil {
+			return Result{}, err
+		}
+	} else {
+		for _, e := range ofSubnet {
+			e.skipped = "a file of InfiniBand, for sluice check or sluice route"
+		}
+	}
 	scenarios := those(entries, func(e *entry) bool { return e.scenario != nil })
 	switch configured := slices.ContainsFunc(entries, (*entry).configures); {
-	case configured:
+	case configured || r.Subnet != nil:
 		for _, e := range scenarios {
 			e.skipped = "a scenario is checked alone, not beside devices' files"
 		}

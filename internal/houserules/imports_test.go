@@ -22,7 +22,7 @@ var layers = []struct {
 	{[]string{"internal/textfile", "internal/table", "internal/document", "internal/format/flowcsv", "internal/format/cdf", "internal/format/goal", "internal/format/ibdiag", "internal/format/opensm", "scenario"}, false},
 	{[]string{"internal/model", "sim"}, true},
 	{[]string{"verbs"}, false},
-	{[]string{"internal/format", "internal/load", "internal/outfile", "internal/runfolder", "internal/report", "internal/compare", "internal/reproduce", "examples", "internal/gather", "internal/convert", "internal/check", "internal/plan", "internal/ibplan", "internal/bgp", "internal/outage"}, false},
+	{[]string{"internal/format", "internal/load", "internal/outfile", "internal/runfolder", "internal/report", "internal/compare", "internal/reproduce", "examples", "internal/gather", "internal/convert", "internal/check", "internal/ibcheck", "internal/plan", "internal/ibplan", "internal/bgp", "internal/outage"}, false},
 	{[]string{"internal/cli", "cmd", "internal/peers", "internal/ibsimtest", "internal/houserules"}, false},
 }
 

@@ -46,6 +46,7 @@ type Node struct {
 	GUID        GUID
 	Description string
 	Kind        Kind
+	Model       uint16 // the device id; zero if it is not known
 	Ports       []Port // by number, so there is always a port 0
 	Line        int    // in Fabric.File
 }

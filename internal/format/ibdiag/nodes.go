@@ -37,9 +37,7 @@ func readNodes(b *builder) error {
 			if !ok {
 				return unreadable(b.file, number, line, `a node, such as Switch 36 "S-0002c90000100010" # "leaf" base port 0 lid 5 lmc 0`)
 			}
-			if device == aggregationDevice && h.node.Kind == ib.Adapter {
-				h.node.Kind = ib.Aggregation
-			}
+			h.node.Model = uint16(device)
 			var err error
 			if current, err = b.addHeading(h, number, switchPort); err != nil {
 				return err

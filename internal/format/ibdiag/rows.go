@@ -125,9 +125,7 @@ func (s *scanner) subnetEnd() (end rowEnd) {
 	}
 	end.ports = ib.PortNumber(field("Ports:", uint64(mostPorts)))
 	end.node.GUID, end.port.GUID = ib.GUID(field("NodeGUID:", 1<<64-1)), ib.GUID(field("PortGUID:", 1<<64-1))
-	if field("DevID:", 1<<32-1) == aggregationDevice && end.node.Kind == ib.Adapter {
-		end.node.Kind = ib.Aggregation
-	}
+	end.node.Model = uint16(field("DevID:", 1<<32-1)) // right only for the near end
 	s.through("{")
 	end.node.Description = s.through("} LID:")
 	end.port.LID, end.number = assigned(s.hex(0xFFFF)), ib.PortNumber(field("PN:", uint64(mostPorts)))

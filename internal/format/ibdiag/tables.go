@@ -67,6 +67,11 @@ func (r *TableReader) Tables() (ib.Tables, error) {
 	return r.tables, nil
 }
 
+// Source is where a switch's table begins, if it has one.
+func (r *TableReader) Source(node ib.NodeID) (file string, line int) {
+	return r.sources[node].file, r.sources[node].line
+}
+
 // table is the one being read.
 type table struct {
 	node   ib.NodeID

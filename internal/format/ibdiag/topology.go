@@ -7,13 +7,44 @@ import (
 	"github.com/sluice/sluice/internal/textfile"
 )
 
-// DetectTopology reports whether a file has the output of ibnetdiscover, with or without -p, or is an opensm-subnet.lst.
-func DetectTopology(file textfile.File) bool { return topologyReader(file) != nil }
+// Form is a format of topology. Later ones say more.
+type Form uint8
 
-// ReadTopology reads such a file, and passes over whatever else a terminal showed. Every cable must
-// be there from both ends. Only plain ibnetdiscover gives the LMC; for the others, see ib.Fabric.InferLMC.
+// The forms.
+const (
+	NoTopology Form = iota
+	PortRows        // ibnetdiscover -p, which has no LMC, and no GUIDs or models of nodes
+	SubnetRows      // opensm-subnet.lst, which has no LMC
+	Nodes           // plain ibnetdiscover, perhaps with -f or -g
+)
+
+// DetectTopology reports whether a file has a topology in one of the forms.
+func DetectTopology(file textfile.File) bool { return FormOf(file) != NoTopology }
+
+// FormOf goes by the first line that belongs to any.
+func FormOf(file textfile.File) Form {
+	for _, line := range lines(file) {
+		switch line[0] {
+		case 'S', 'C', 'H', 'R':
+			if _, ok := parseNode(line); ok {
+				return Nodes
+			}
+			if _, ok := parsePortRow(line); ok {
+				return PortRows
+			}
+		case '{':
+			if isSubnetRow(line) {
+				return SubnetRows
+			}
+		}
+	}
+	return NoTopology
+}
+
+// ReadTopology reads any form, and passes over whatever else a terminal showed. Every cable must be
+// there from both ends. For the forms without the LMC, see ib.Fabric.InferLMC.
 func ReadTopology(file textfile.File) (*ib.Fabric, error) {
-	read := topologyReader(file)
+	read := map[Form]func(*builder) error{PortRows: readPortRows, SubnetRows: readSubnetRows, Nodes: readNodes}[FormOf(file)]
 	if read == nil {
 		return nil, file.Errorf(0, "expected the output of ibnetdiscover, or an opensm-subnet.lst")
 	}
@@ -22,24 +53,6 @@ func ReadTopology(file textfile.File) (*ib.Fabric, error) {
 		return nil, err
 	}
 	return b.finish()
-}
-
-func topologyReader(file textfile.File) func(*builder) error {
-	for _, line := range lines(file) {
-		if line[0] == '0' { // an entry of a table, of which there may be millions
-			continue
-		}
-		if _, ok := parseNode(line); ok {
-			return readNodes
-		}
-		if _, ok := parsePortRow(line); ok {
-			return readPortRows
-		}
-		if isSubnetRow(line) {
-			return readSubnetRows
-		}
-	}
-	return nil
 }
 
 // builder gathers nodes, and joins them once all are known.
@@ -68,7 +81,7 @@ func (b *builder) node(node ib.Node, ports ib.PortNumber) (ib.NodeID, error) {
 			return 0, b.file.Errorf(node.Line, "more than the %d nodes that a subnet can address", mostNodes)
 		}
 		node.Description = strings.Clone(strings.TrimSpace(node.Description))
-		if node.Kind == ib.Adapter && strings.HasSuffix(node.Description, aggregationName) {
+		if node.Kind == ib.Adapter && (node.Model == aggregationDevice || strings.HasSuffix(node.Description, aggregationName)) {
 			node.Kind = ib.Aggregation
 		}
 		id = ib.NodeID(len(b.fabric.Nodes))

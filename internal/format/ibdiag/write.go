@@ -48,7 +48,7 @@ func WriteTopology(w io.Writer, fabric *ib.Fabric) error {
 	out := bufio.NewWriter(w)
 	for id := range ib.NodeID(len(fabric.Nodes)) {
 		node := &fabric.Nodes[id]
-		device := 0
+		device := node.Model
 		if node.Kind == ib.Aggregation {
 			device = aggregationDevice
 		}

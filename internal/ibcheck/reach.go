@@ -1,0 +1,39 @@
+package ibcheck
+
+import (
+	"fmt"
+
+	"github.com/sluice/sluice/internal/check"
+	"github.com/sluice/sluice/internal/finding"
+	"github.com/sluice/sluice/internal/ibverify"
+	"github.com/sluice/sluice/internal/site"
+)
+
+const (
+	dumpAgain = "Dump the topology and the tables again, one right after the other. If it stays, the subnet manager has not caught up: see its log."
+	reroute   = "Engines that route up and then down, such as ftree and updn, leave out the pairs that missing links give no such path. Mend those links, or load tables from sluice route, which reach every pair."
+)
+
+var causes = map[ibverify.Cause]struct{ why, fix string }{
+	ibverify.NoTable:        {"these switches have no table", "Give the tables of all switches. If this file is for opensm -R file, it must have them: a switch left out gets no routes."},
+	ibverify.NoEntry:        {"these switches have no entry for the destination", reroute},
+	ibverify.NoCable:        {"the tables send to these ports, which have no link", dumpAgain},
+	ibverify.Misdelivered:   {"their packets are delivered here, to the wrong node", dumpAgain},
+	ibverify.ForwardingLoop: {"their packets leave by these ports and come back, in a forwarding loop", dumpAgain},
+	ibverify.Dropped:        {"these ports map their service level to VL15, which drops it", "Map the level to a data lane (qos_sl2vl), or give the paths another."},
+}
+
+// findBreaks gives a finding for each cause.
+func (c *checker) findBreaks(o ibverify.Outcome, severity finding.Severity, what string) {
+	found := newPiles(c.Sheet)
+	for _, b := range o.Breaks {
+		found.add(check.Verdict{
+			Code: finding.Unreachable, Severity: severity, Message: causes[b.Cause].why, Fix: causes[b.Cause].fix, Pairs: b.Pairs,
+			Places: []check.Place{c.place(b.At)}, Sources: []site.Origin{c.table(b.At.Node)},
+			Working: []string{fmt.Sprintf("%v: %d, such as %s", c.place(b.At), b.Pairs, c.path(b.Example))},
+		})
+	}
+	found.flush(func(p *pile) {
+		p.Message = fmt.Sprintf("There is no path for %d of the %d %s: %s.", p.Pairs, o.Pairs, what, p.Message)
+	})
+}
