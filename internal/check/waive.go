@@ -33,6 +33,7 @@ var Codes = []finding.Code{
 	finding.LosslessBroadcast, finding.TimeoutTooShort, finding.BufferCycle, finding.Unreachable, finding.ConfigDrift,
 	finding.SpeedMismatch, finding.FilesDisagree,
 	finding.CreditLoop, finding.AggregationLoop, finding.LinkDegraded, finding.LIDDuplicate, finding.LIDMissing,
+	finding.LaneStarved, finding.LanesFolded, finding.WeightsRounded, finding.QoSIgnored, finding.PolicyRejected, finding.PolicyNoPort, finding.PolicyUnused,
 }
 
 // ReadWaivers reads a file of them.

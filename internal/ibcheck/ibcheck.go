@@ -19,7 +19,7 @@ type checker struct {
 // Judge applies every rule.
 func Judge(subnet *gather.Subnet, sheet *check.Sheet) {
 	c := checker{Subnet: subnet, Sheet: sheet}
-	if c.Fabric == nil {
+	if c.checkQoS(); c.Fabric == nil {
 		c.Lacks("InfiniBand's links and routes", "the output of ibnetdiscover and dump_fts")
 		return
 	}
