@@ -12,19 +12,20 @@ type Topology struct {
 	Planar        *Planar        `yaml:"planar" doc:"Meta's three tiers (rack0..., fabric0..., spine0...): pods joined by separate planes." oneof:"shape"`
 	RailOptimised *RailOptimised `yaml:"rail_optimised" doc:"Two tiers (leaf0..., spine0...), with each NIC of a server on another leaf." oneof:"shape"`
 	Graph         *Graph         `yaml:"graph" doc:"Any graph, link by link." oneof:"shape"`
+	IBNetDiscover string         `yaml:"ibnetdiscover" doc:"A file with the output of ibnetdiscover. Each cabled port of an adapter is a host. Links keep their rates unless one is given here." oneof:"shape"`
 
 	Servers Servers `yaml:"servers" doc:"How hosts, which are NICs, are grouped with GPUs. Only jobs need it."`
 
 	HostPrefix *string `yaml:"host_prefix" doc:"What a builder puts before each host's number. Default h."`
 
-	HostLinks   Cable `yaml:"host_links" doc:"Links that have a host at one end. Default 100Gbps and 1us."`
+	HostLinks   Cable `yaml:"host_links" doc:"Links that have a host at one end. Default 100Gbps and 1us; under InfiniBand, 5m."`
 	FabricLinks Cable `yaml:"fabric_links" doc:"Links between switches. Default: as host_links."`
 	SpineLinks  Cable `yaml:"spine_links" doc:"Links up to the spines in three tiers. Default: as fabric_links."`
 }
 
 // Cable is the speed and delay of a link, the same in both directions.
 type Cable struct {
-	Rate   units.Rate    `yaml:"rate" doc:"Line rate." range:"1Mbps..12.8Tbps"`
+	Rate   units.Rate    `yaml:"rate" doc:"Line rate, or an InfiniBand link such as 4xNDR." range:"1Mbps..12.8Tbps"`
 	Delay  *units.Time   `yaml:"delay" doc:"One-way delay." range:"0s..1s"`
 	Length *units.Length `yaml:"length" doc:"Cable length, in place of delay: 5.05 ns a metre." range:"0m..40000km" excludes:"delay"`
 }

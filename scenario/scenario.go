@@ -33,6 +33,8 @@ type Scenario struct {
 	Workload []workload.Item `yaml:"workload" doc:"The traffic. Each entry has one kind."`
 	Faults   []Fault         `yaml:"faults" doc:"What goes wrong. Each entry has one kind."`
 
+	// Files holds the text of the InfiniBand files, by the names that their keys have. Load fills it.
+	Files map[string]string `yaml:"-"`
 	// Source lets errors name a file and a line. Load sets it.
 	Source Source `yaml:"-"`
 }

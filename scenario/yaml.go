@@ -2,9 +2,11 @@ package scenario
 
 import (
 	"io"
+	"maps"
 	"path/filepath"
 	"strconv"
 
+	"github.com/sluice/sluice/internal/attached"
 	"github.com/sluice/sluice/internal/document"
 	"github.com/sluice/sluice/internal/format/cdf"
 	"github.com/sluice/sluice/internal/format/flowcsv"
@@ -14,7 +16,7 @@ import (
 	"github.com/sluice/sluice/workload"
 )
 
-// Load reads a YAML scenario, and the flow lists, schedules and size distributions that it names.
+// Load reads a YAML scenario, and the files that it names.
 func Load(path string) (*Scenario, error) {
 	file, err := textfile.Read(path)
 	if err != nil {
@@ -93,6 +95,23 @@ func (s *Scenario) readFiles(dir string, origins *problem.Origins) (err error) {
 		if err := readSchedule(dir, item.Job, key+".job", origins); err != nil {
 			return err
 		}
+	}
+	return s.attachFiles(dir, origins)
+}
+
+// attachFiles reads those that are not in Files yet. Their keys become the paths that were read.
+func (s *Scenario) attachFiles(dir string, origins *problem.Origins) error {
+	for _, named := range attached.To(&s.Fabric) {
+		if _, known := s.Files[*named.Name]; known {
+			continue
+		}
+		file, err := readNamed(dir, *named.Name, named.Key, origins)
+		if err != nil {
+			return err
+		}
+		files := map[string]string{file.Name: file.Text} // a copy of the scenario may share the old map
+		maps.Copy(files, s.Files)
+		*named.Name, s.Files = file.Name, files
 	}
 	return nil
 }

@@ -15,7 +15,7 @@ import (
 func (r *Result) findings() []Finding {
 	nics := r.blameNICs()
 	deadlocks, halted := r.deadlocks(), len(r.network.Deadlocks)+len(nics.halted) > 0
-	found := slices.Concat(deadlocks, r.halts(nics.halted), r.deadHosts(), r.livelock(), r.losslessDrops(), r.droppedAsLossy(halted))
+	found := slices.Concat(deadlocks, r.halts(nics.halted), r.deadHosts(), r.livelock(), r.losslessDrops(), r.discards(halted), r.droppedAsLossy(halted))
 	if !halted {
 		found = append(found, r.watchdogFired(nics.slow)...)
 	}

@@ -64,10 +64,11 @@ func (r *Result) detections(id graph.PortID) (count int) {
 func (r *Result) reachOfNIC(id graph.PortID) (sentence string, ports []graph.PortID, victims []int64) {
 	jam := r.network.JamOfNIC(id)
 	reach, ports := r.reach(jam)
+	pauses := r.either("Its pauses", "The waits for credits")
 	if len(ports) <= 1 {
-		return "Its pauses were not seen to go beyond its own link.", ports, nil
+		return pauses + " were not seen to go beyond its own link.", ports, nil
 	}
-	sentence = "Its pauses spread " + reach + "."
+	sentence = pauses + " spread " + reach + "."
 	hurt, _ := r.victimsOf(jam)
 	if hurt != nil {
 		sentence += " They held up others that do not send to it: " + r.someFlows(hurt) + "."
@@ -88,6 +89,8 @@ func (r *Result) halts(halted []nic.Reception) (found []Finding) {
 		}
 		if reception.PausedInHalt {
 			f = r.pauseStorm(reception, f)
+		} else if r.hasCredits() {
+			f.Message += ", but never filled its buffer."
 		} else {
 			f.Message += fmt.Sprintf(". It sent no pause, and dropped %s.", plural(r.overflowed(reception.Port), "packet"))
 		}
@@ -99,6 +102,14 @@ func (r *Result) halts(halted []nic.Reception) (found []Finding) {
 func (r *Result) pauseStorm(reception nic.Reception, f Finding) Finding {
 	reach, ports, victims := r.reachOfNIC(reception.Port)
 	f.Code, f.Severity, f.Ports, f.Victims = finding.PauseStorm, finding.Error, r.evidence(slices.Insert(ports, 0, reception.Port)), victims
+	if r.hasCredits() {
+		f.Code, f.Message = finding.NICStalled, f.Message+", and returned no credits. "+reach
+		f.Fix += " A shorter leaf_head_of_queue_lifetime limits the damage."
+		if discarded := r.discarded().frames(); discarded > 0 {
+			f.Message += fmt.Sprintf(" Switches discarded %s that had waited too long.", plural(discarded, "packet"))
+		}
+		return f
+	}
 	f.Message += ", and paused its link. " + reach
 	f.Fix += " A watchdog limits the damage: pfc.watchdog.detection on its switch, or nic.receive.watchdog."
 	switch detections := r.detections(r.peer(reception.Port)); {
@@ -164,7 +175,7 @@ func (r *Result) slowReceiver(alike []nic.Reception, reason lag) Finding {
 	}
 	if worst.PausingFor > 0 {
 		reach, _, victims := r.reachOfNIC(worst.Port)
-		f.Message, f.Victims = f.Message+fmt.Sprintf(" It paused its link for %v in all. %s", rough(worst.PausingFor), reach), victims
+		f.Message, f.Victims = f.Message+fmt.Sprintf(" It %s for %v in all. %s", r.either("paused its link", "held back credits"), rough(worst.PausingFor), reach), victims
 	}
 	if dropped := r.overflowed(worst.Port); dropped > 0 {
 		f.Message += fmt.Sprintf(" It dropped %s.", plural(dropped, "packet"))

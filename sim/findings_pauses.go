@@ -18,6 +18,10 @@ import (
 func (r *Result) deadlocks() (found []Finding) {
 	m := r.network.Model
 	for _, d := range r.network.Deadlocks {
+		if r.hasCredits() {
+			found = append(found, r.creditLoop(d))
+			continue
+		}
 		ports := r.evidence(d.Ports)
 		f := Finding{
 			Code: finding.PFCDeadlock, Severity: finding.Error, Where: strings.Join(ports, " -> ") + " -> " + ports[0], Ports: ports, AtNs: d.Closed.Nanoseconds(),
@@ -102,9 +106,10 @@ func (r *Result) congestionSpreading(frozen map[graph.PortID]bool) (found []Find
 		found = append(found, Finding{
 			Code: finding.CongestionSpreading, Severity: finding.Warning, Where: r.where([]graph.PortID{h.Root}),
 			Ports: r.evidence(slices.Insert(ports, 0, h.Root)), AtNs: h.First.Nanoseconds(), Flows: r.flowIDs(causes), Victims: r.flowIDs(h.victims),
-			Message: fmt.Sprintf("This port was overloaded by %s. The pauses that followed spread %s. They held up others that do not use it: %s.",
-				r.someFlows(causes), reach, r.someFlows(h.victims)),
-			Fix: "Slow the senders before the switch must pause: use congestion control, mark earlier (switch.ecn), or pause later (switch.buffer.alpha).",
+			Message: fmt.Sprintf("This port was overloaded by %s. The %s that followed spread %s. They held up others that do not use it: %s.",
+				r.someFlows(causes), r.either("pauses", "waits for credits"), reach, r.someFlows(h.victims)),
+			Fix: r.either("Slow the senders before the switch must pause: use congestion control, mark earlier (switch.ecn), or pause later (switch.buffer.alpha).",
+				"Give the flows that cause it a lane of their own, or turn congestion control on (sluice plan does both). If the port is between switches, balance the tables for this traffic."),
 		})
 	}
 	if rest := len(harms) - len(found); rest > 0 {

@@ -115,7 +115,7 @@ func (r *Result) spuriousTimeouts() []Finding {
 		Code: finding.SpuriousTimeout, Severity: finding.Warning, Where: r.where(senders), Ports: r.evidence(senders),
 		Message: fmt.Sprintf("%s timed out without having lost a packet, and %d of them ran out of retries: "+
 			"their packets waited in queues for longer than the retransmit timeout, and sending them again added to the load.", plural(flows, "flow"), failed),
-		Fix: "Raise " + key + ", or keep queues shorter with earlier marking, a window or a smaller alpha.",
+		Fix: "Raise " + key + r.either(", or keep queues shorter with earlier marking, a window or a smaller alpha.", ", or see that no lane is starved."),
 	}}
 }
 
@@ -141,6 +141,6 @@ func (r *Result) reordering() []Finding {
 		Code: finding.Reordering, Severity: finding.Warning, Flows: r.flowIDs(flows),
 		Message: fmt.Sprintf("Packets overtook each other on different paths, and that was taken for loss by %s. In all %s were sent again, which took %.0f%% of all flows' time.",
 			r.someFlows(flows), plural(r.Summary.Retransmitted, "packet"), 100*r.Summary.TimeSpent.Retransmitting),
-		Fix: "Set nic.out_of_order, with enough nic.reorder_window, or balance by flowlets with a routing.flowlet_gap above the difference in the paths' delays.",
+		Fix: r.either("Set nic.out_of_order, with enough nic.reorder_window, or balance by flowlets with a routing.flowlet_gap above the difference in the paths' delays.", "Raise nic.reorder_window."),
 	})}
 }

@@ -31,6 +31,9 @@ func forRandom(t *testing.T, draw func(dice) *scenario.Scenario, check func(*tes
 }
 
 func either(d dice) *scenario.Scenario {
+	if d.oneIn(4) {
+		return d.troubledSubnet()
+	}
 	draw := d.troubled
 	if d.oneIn(3) {
 		draw = d.lossless
@@ -60,8 +63,8 @@ func transcript(t *testing.T, s *scenario.Scenario, config network.Config, sampl
 		t.Fatal(err)
 	}
 	summary := r.Summary
-	fmt.Fprintln(&all, summary.FullestSwitch)
-	summary.FullestSwitch = nil
+	fmt.Fprintln(&all, summary.FullestSwitch, summary.InfiniBand)
+	summary.FullestSwitch, summary.InfiniBand = nil, nil
 	fmt.Fprintln(&all, summary)
 	for flow := range r.Flows() {
 		fmt.Fprintln(&all, flow)
@@ -73,7 +76,7 @@ func transcript(t *testing.T, s *scenario.Scenario, config network.Config, sampl
 		fmt.Fprintln(&all, lane)
 	}
 	for sample := range r.Samples() {
-		if sample.Port == 1 && sample.Priority == 3 {
+		if sample.Port == 1 && sample.Priority%3 == 0 {
 			fmt.Fprintln(&series, int64(sample.At), int64(sample.TxBytes), int64(sample.Held), int64(sample.PausedFor))
 		}
 	}
@@ -212,7 +215,9 @@ func TestSlowdownIsNeverBelowOne(t *testing.T) {
 		}
 		check()
 		// Flows that run one at a time come nearest to the bound.
-		s.Workload, s.Switch.Buffer.Threshold = s.Workload[:1], new(units.MB)
+		if s.Workload = s.Workload[:1]; s.InfiniBand.OpenSM == nil {
+			s.Switch.Buffer.Threshold = new(units.MB)
+		}
 		for i := range s.Workload[0].Flows {
 			s.Workload[0].Flows[i].Start = units.Time(i) * units.Millisecond
 		}

@@ -3,7 +3,6 @@ package sim
 import (
 	"iter"
 
-	"github.com/sluice/sluice/internal/document"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/model"
 	"github.com/sluice/sluice/internal/traffic"
@@ -28,7 +27,7 @@ type Result struct {
 }
 
 func newResult(n *network.Network, ending network.Ending, samples *sampler) *Result {
-	r := &Result{Scenario: new(document.Overlay(scenario.Scenario{}, *n.Model.Scenario)), network: n, ending: ending, end: max(n.Now, n.Begin), sampler: samples}
+	r := &Result{Scenario: n.Model.AsRun(), network: n, ending: ending, end: max(n.Now, n.Begin), sampler: samples}
 	if ending == network.Drained {
 		r.end = n.Begin
 		for id := range n.Model.Traffic.Flows {
@@ -149,11 +148,11 @@ func (r *Result) flow(id traffic.FlowID) Flow {
 	return f
 }
 
-// Lane is one priority of one port.
+// Lane is one priority of one port. Under InfiniBand, Priority is the virtual lane.
 type Lane struct {
 	Device   string
 	IsSwitch bool
-	Port     int // from 1, in the order of the device's links
+	Port     int // from 1, in the order of the device's links, or as ibnetdiscover has it
 	Peer     string
 	Priority int
 }

@@ -17,15 +17,18 @@ type Sample struct {
 }
 
 // Counters count from the start of the run, but for the last two, which are levels. Bytes are those
-// of whole frames.
+// of whole frames. Under InfiniBand a lane is paused while it lacks credits for its next packet.
 type Counters struct {
 	TxBytes, RxBytes units.Bytes
 	Marks, Drops     int64
 	PausesSent       int64 // changes to pausing the peer
 	PausesReceived   int64 // changes to being paused
 	PausedFor        units.Time
-	Queued           units.Bytes // waiting to leave by this switch port
-	Held             units.Bytes // buffer charged to it: at ingress if lossless, else at egress
+	// PortXmitWait is InfiniBand's count of the 8-byte ticks in which the port had data and sent none.
+	// Each is counted at the lowest lane that was waiting, so a port's lanes add up to its counter.
+	PortXmitWait int64
+	Queued       units.Bytes // waiting to leave by this switch port
+	Held         units.Bytes // buffer charged to it: at ingress if lossless, else at egress
 }
 
 func readCounters(n *network.Network, id graph.PortID, lane wire.Lane, now units.Time) Counters {
@@ -33,6 +36,10 @@ func readCounters(n *network.Network, id graph.PortID, lane wire.Lane, now units
 	c := Counters{
 		TxBytes: volume.TxBytes, RxBytes: volume.RxBytes, Marks: incidents.Marks, Drops: incidents.Dropped(),
 		PausesSent: incidents.PausesSent, PausesReceived: incidents.PausesReceived, PausedFor: incidents.PausedFor,
+	}
+	if idle := n.Wire.IdleFor(id, lane, now); idle > 0 {
+		const tick = 8 * units.Byte
+		c.PortXmitWait = int64(n.Model.Graph.Ports[id].Rate.BytesIn(idle) / tick)
 	}
 	if int(id) >= n.Model.Graph.HostPorts() {
 		occupancy := n.Switches.Occupancy(id, lane)

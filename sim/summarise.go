@@ -39,6 +39,7 @@ func (r *Result) summarise() {
 	r.summarisePorts()
 	r.summariseUplinks()
 	r.summariseBuffers()
+	r.summariseSubnet()
 	r.Summary.Findings = r.findings()
 }
 

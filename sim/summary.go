@@ -29,6 +29,9 @@ type Summary struct {
 	PFC      []int   `json:"lossless_priorities"`
 	CC       CC      `json:"cc"`
 
+	// InfiniBand is nil on Ethernet. Where it is not, a priority is a virtual lane and a pause a wait for credits.
+	InfiniBand *InfiniBand `json:"infiniband,omitempty"`
+
 	FCTNs                Spread  `json:"fct_ns"`
 	AckedBytes           int64   `json:"acked_bytes"`
 	ThroughputGbps       float64 `json:"throughput_gbps"` // acknowledged payload, from start to end
@@ -90,6 +93,26 @@ type Latency struct {
 	Unanswered int     `json:"unanswered"`
 	Ns         Spread  `json:"latency_ns"`
 	P999Ns     float64 `json:"p999_ns"`
+}
+
+// InfiniBand is how the subnet was set, and where it waited.
+type InfiniBand struct {
+	Lanes             []int `json:"lanes"` // in use
+	LMC               int   `json:"lmc"`
+	Buffer            int64 `json:"buffer_bytes"` // of each lane of each port
+	TablesGiven       bool  `json:"tables_given"`
+	CongestionControl bool  `json:"congestion_control"` // by its table, in place of the algorithm none
+	AdaptiveRouting   bool  `json:"adaptive_routing"`
+
+	PortXmitWait []WaitingPort `json:"port_xmit_wait"` // the highest
+}
+
+// WaitingPort is a port by how long it had data and sent none.
+type WaitingPort struct {
+	Port  string  `json:"port"`
+	Peer  string  `json:"peer"`
+	Ticks int64   `json:"ticks"`
+	Share float64 `json:"share"` // of the run
 }
 
 // CC is the congestion control that ran.

@@ -30,6 +30,9 @@ func (r *Result) Uplinks() iter.Seq[UplinkBalance] {
 func (r *Result) uplinksOf(node graph.NodeID, failed map[graph.PortID]bool) UplinkBalance {
 	m, g := r.network.Model, r.network.Model.Graph
 	b := UplinkBalance{Device: g.Nodes[node].Name, Balance: m.Profile(node).Routing.Balance}
+	if r.hasCredits() {
+		b.Balance = "tables"
+	}
 	var busiest, carried float64
 	var capacity units.Rate
 	for id, port := range g.PortsOf(node) {

@@ -35,8 +35,11 @@ var (
 	}()
 )
 
-// ParseRate reads text such as 400Gbps, 400G or 20Mb/s.
+// ParseRate reads text such as 400Gbps, 400G or 20Mb/s, or an InfiniBand link such as 4xNDR.
 func ParseRate(text string) (Rate, error) {
+	if rate, ok := infiniBandRate(text); ok {
+		return rate, nil
+	}
 	if _, unit := splitQuantity(text); strings.HasSuffix(unit, "B/s") || strings.HasSuffix(unit, "Bps") || strings.HasSuffix(unit, "B") {
 		return 0, fmt.Errorf("%q is in bytes; rates are in bits per second, such as 100Gbps", text)
 	}

@@ -24,6 +24,11 @@ type Item struct {
 	Rate        units.Rate  `yaml:"rate" doc:"The most that each flow sends, framing included. Default: no limit." range:"1Kbps..12.8Tbps"`
 	PIAS        []Level     `yaml:"pias" doc:"A flow begins with the first marking and moves down as it sends, ending with its own. These priorities are strict by default."`
 
+	SL        *int    `yaml:"sl" doc:"InfiniBand's service level. Default: that of the path, or of the QoS policy, or 0." range:"0..15"`
+	QoSClass  *int    `yaml:"qos_class" doc:"What the flows ask the QoS policy with." range:"0..4095" excludes:"sl"`
+	ServiceID *uint64 `yaml:"service_id" doc:"Likewise." excludes:"sl"`
+	PKey      *int    `yaml:"pkey" doc:"Likewise." range:"0..65535" excludes:"sl"`
+
 	Triggers []Trigger `yaml:"triggers" doc:"What the after, on_sent and on_received of listed flows refer to."`
 }
 

@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -82,6 +83,9 @@ func (f *reproduceFlags) writeScenarios(studies []reproduce.Study) error {
 		variants, err := study.Variants(f.seed)
 		if err != nil {
 			return err
+		}
+		for _, name := range slices.Sorted(maps.Keys(variants[0].Files)) {
+			files = append(files, textFile{name, variants[0].Files[name]})
 		}
 		for _, variant := range variants {
 			var text strings.Builder

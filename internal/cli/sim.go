@@ -11,6 +11,7 @@ import (
 	"os/signal"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -31,12 +32,12 @@ import (
 )
 
 type simFlags struct {
-	topology, config, compat, out string
-	threads                       int
-	seed                          uint64
-	sets                          []string
-	json                          bool
-	logs                          ncclLogs
+	topology, tables, config, compat, out string
+	threads                               int
+	seed                                  uint64
+	sets                                  []string
+	json                                  bool
+	logs                                  ncclLogs
 }
 
 const mostThreads = 256
@@ -59,6 +60,7 @@ Exit status: 0 if every flow and job is done, 1 if one is not or a finding is an
   sluice sim incast.yaml --set cc.algorithm=hpcc --set pfc.enabled=false --out run
   sluice sim config.txt --compat hpcc --out run
   sluice sim flows.cm --topology fat_tree.topo --compat htsim
+  sluice sim job.yaml --topology ibnetdiscover.txt --tables lfts.txt
   sluice sim trace.goal --set topology.host_links.rate=400Gbps
   sluice sim workload.txt --topology Spectrum-X_128g_8gps_100Gbps_A100 --config SimAI.conf`,
 		Args: func(cmd *cobra.Command, args []string) error {
@@ -80,7 +82,8 @@ Exit status: 0 if every flow and job is done, 1 if one is not or a finding is an
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&f.topology, "topology", "", "take the fabric from this `file`: a scenario, an htsim .topo, or a topology of HPCC or SimAI")
+	flags.StringVar(&f.topology, "topology", "", "take the fabric from this `file`: a scenario, the output of ibnetdiscover, an htsim .topo, or a topology of HPCC or SimAI")
+	flags.StringVar(&f.tables, "tables", "", "take InfiniBand's forwarding tables from this `file`")
 	flags.StringVar(&f.config, "config", "", "take settings from this `file`: HPCC's config.txt or SimAI.conf")
 	flags.StringVar(&f.compat, "compat", "", "follow the model of another `simulator`: hpcc or htsim")
 	flags.IntVar(&f.threads, "threads", 0, "use at most `N` threads; the result is the same (default: one for each core, up to 8)")
@@ -103,6 +106,11 @@ func (f *simFlags) load(cmd *cobra.Command, path string) (load.Input, error) {
 	input, err := load.Load(load.Request{Path: path, Topology: f.topology, Config: f.config, Compat: f.compat, Warn: func(p *problem.Problem) { warn(cmd, p.Error()) }})
 	if err != nil {
 		return input, err
+	}
+	if f.tables != "" {
+		if err := input.Set("infiniband.tables_file", strconv.Quote(f.tables)); err != nil {
+			return input, err
+		}
 	}
 	// The algorithm goes first, because changing it drops the parameters.
 	isAlgorithm := func(set string) bool { return strings.HasPrefix(set, "cc.algorithm=") }

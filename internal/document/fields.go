@@ -155,15 +155,19 @@ func parseScalar(text string, into reflect.Value) error {
 
 func parseInteger(text string, into reflect.Value) error {
 	digits := strings.TrimSuffix(strings.ReplaceAll(text, "_", ""), ".0")
+	base := 10
+	if hex, ok := strings.CutPrefix(strings.ToLower(digits), "0x"); ok {
+		digits, base = hex, 16
+	}
 	if into.CanUint() {
-		n, err := strconv.ParseUint(digits, 10, into.Type().Bits())
+		n, err := strconv.ParseUint(digits, base, into.Type().Bits())
 		if err != nil {
 			return fmt.Errorf("%q is not a whole number from 0 to %d", problem.Clip(text), ^uint64(0)>>(64-into.Type().Bits()))
 		}
 		into.SetUint(n)
 		return nil
 	}
-	n, err := strconv.ParseInt(digits, 10, into.Type().Bits())
+	n, err := strconv.ParseInt(digits, base, into.Type().Bits())
 	if err != nil {
 		return fmt.Errorf("%q is not a whole number, or is too large", problem.Clip(text))
 	}

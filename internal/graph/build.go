@@ -124,15 +124,16 @@ func (b *builder) add(prefix string, count int) NodeID {
 }
 
 func (b *builder) connect(from, to NodeID, cable fabric.Cable, count int) {
-	l := link{a: from, b: to, rate: cable.Rate}
-	if cable.Delay != nil {
-		l.delay = *cable.Delay
-	} else {
-		l.delay = cable.Length.Delay()
-	}
 	for range count {
-		b.links = append(b.links, l)
+		b.links = append(b.links, link{from, to, cable.Rate, delayOf(cable)})
 	}
+}
+
+func delayOf(cable fabric.Cable) units.Time {
+	if cable.Delay != nil {
+		return *cable.Delay
+	}
+	return cable.Length.Delay()
 }
 
 func (b *builder) listed(spec *fabric.Graph) error {

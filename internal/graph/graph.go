@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"iter"
 
+	"github.com/sluice/sluice/internal/ib"
 	"github.com/sluice/sluice/units"
 )
 
@@ -20,6 +21,8 @@ type Graph struct {
 	Ports   []Port
 	Hosts   int
 	Servers Servers
+	// Ends are the ports as an InfiniBand subnet has them; nil for Ethernet.
+	Ends []ib.End
 
 	byName   map[string]NodeID
 	numbered bool // every name is a number
@@ -66,7 +69,12 @@ func (g *Graph) PortsOf(node NodeID) iter.Seq2[PortID, *Port] {
 }
 
 // PortNumber is the number of a port on its device, from 1.
-func (g *Graph) PortNumber(id PortID) int { return int(id-g.Nodes[g.Ports[id].Node].FirstPort) + 1 }
+func (g *Graph) PortNumber(id PortID) int {
+	if g.Ends != nil {
+		return int(g.Ends[id].Port)
+	}
+	return int(id-g.Nodes[g.Ports[id].Node].FirstPort) + 1
+}
 
 // PortName is a port as messages write it, such as leaf0:3.
 func (g *Graph) PortName(id PortID) string {

@@ -42,3 +42,25 @@ func (f *Fabric) InferLMC(tables Tables) {
 		}
 	}
 }
+
+// AssignLIDs numbers all ports afresh, with 2^lmc LIDs for each of an adapter, and reports whether there were enough.
+func (f *Fabric) AssignLIDs(lmc uint8) bool {
+	next := 1
+	assign := func(port *Port, lmc uint8) {
+		first := (next + 1<<lmc - 1) >> lmc << lmc
+		port.LID, port.LMC, next = LID(first), lmc, first+1<<lmc
+	}
+	for id := range NodeID(len(f.Nodes)) {
+		if f.IsSwitch(id) {
+			assign(&f.Nodes[id].Ports[0], 0)
+		}
+	}
+	for id := range NodeID(len(f.Nodes)) {
+		for _, port := range f.Links(id) {
+			if !f.IsSwitch(id) {
+				assign(port, lmc)
+			}
+		}
+	}
+	return next-1 <= int(LastUnicastLID)
+}

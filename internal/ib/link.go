@@ -26,8 +26,12 @@ const (
 
 var speedNames = []string{"?", "SDR", "DDR", "QDR", "FDR10", "FDR", "EDR", "HDR", "NDR", "XDR"}
 
-// laneRates are data rates, after coding. FDR is 14.0625 Gb/s under 64b/66b.
-var laneRates = []units.Rate{0, 2e9, 4e9, 8e9, 10e9, 13_636_363_636, 25e9, 50e9, 100e9, 200e9}
+var laneRates = func() (rates [XDR + 1]units.Rate) {
+	for speed := SDR; speed <= XDR; speed++ {
+		rates[speed], _ = units.ParseRate("1x" + speed.String())
+	}
+	return rates
+}()
 
 func (s Speed) String() string { return speedNames[s] }
 
@@ -59,11 +63,29 @@ func (l Link) String() string { return strconv.Itoa(int(l.Width)) + "x" + l.Spee
 // Rate is what the link carries, or zero if that is not known.
 func (l Link) Rate() units.Rate { return units.Rate(l.Width) * laneRates[l.Speed] }
 
+// LinkAt is the link that comes nearest to a rate, with four lanes if that is as near.
+func LinkAt(rate units.Rate) (best Link) {
+	off := func(l Link) units.Rate { return max(l.Rate()-rate, rate-l.Rate()) }
+	for _, width := range []uint8{4, 1, 2, 8, 12} {
+		for speed := SDR; speed <= XDR; speed++ {
+			if l := (Link{width, speed}); best.Width == 0 || off(l) < off(best) {
+				best = l
+			}
+		}
+	}
+	return best
+}
+
 // Block is the unit of credits and of arbitration weights.
 const Block = 64 * units.Byte
 
 // Blocks is how many a packet takes.
 func Blocks(size units.Bytes) int { return int((size + Block - 1) / Block) }
 
-// DataOverhead is LRH, BTH, ICRC and VCRC.
-const DataOverhead = 26 * units.Byte
+// Sizes that the specification fixes.
+const (
+	DataOverhead  = 26 * units.Byte // LRH, BTH, ICRC and VCRC
+	CreditUpdate  = 6 * units.Byte
+	MostCredits   = 2048 * Block // that a receiver can advertise
+	HighLimitUnit = 4 * units.KiB
+)

@@ -12,6 +12,7 @@ import (
 	"github.com/sluice/sluice/internal/format/goal"
 	"github.com/sluice/sluice/internal/format/hpcc"
 	"github.com/sluice/sluice/internal/format/htsim"
+	"github.com/sluice/sluice/internal/format/ibdiag"
 	"github.com/sluice/sluice/internal/format/simai"
 	"github.com/sluice/sluice/internal/problem"
 	"github.com/sluice/sluice/internal/textfile"
@@ -126,6 +127,10 @@ func (l *loader) readFabric(path string) error {
 	case err != nil:
 		return err
 	case isScenario(file):
+	case ibdiag.DetectTopology(file):
+		l.Topology.IBNetDiscover, l.Files = file.Name, map[string]string{file.Name: file.Text}
+		l.origins.Set("", file.Name, 0)
+		return nil
 	case htsim.DetectTopology(file):
 		return l.htsim().ReadTopology(file)
 	case hpcc.DetectTopology(file):
@@ -133,7 +138,7 @@ func (l *loader) readFabric(path string) error {
 	case simai.DetectTopology(file):
 		return simai.ReadTopology(l.hpcc(), file)
 	case !isYAML(file), goal.Detect(file):
-		return file.Errorf(0, "not a topology: expected a YAML scenario, an htsim .topo, or a topology of HPCC or SimAI")
+		return file.Errorf(0, "not a topology: expected a YAML scenario, the output of ibnetdiscover, an htsim .topo, or a topology of HPCC or SimAI")
 	}
 	s, err := scenario.Parse(file.Name, file.Text)
 	if err != nil {
@@ -161,7 +166,7 @@ func (l *loader) readMain(file textfile.File) error {
 		return err
 	case flowcsv.Detect(file):
 		return l.readFlowList(file)
-	case htsim.DetectTopology(file), hpcc.DetectTopology(file), simai.DetectTopology(file):
+	case ibdiag.DetectTopology(file), htsim.DetectTopology(file), hpcc.DetectTopology(file), simai.DetectTopology(file):
 		return file.Errorf(0, "this is a topology, with no traffic; name it with --topology beside a scenario, a .cm, a CSV of flows, a GOAL file or a SimAI workload")
 	case hpcc.DetectFlows(file):
 		return file.Errorf(0, "this looks like HPCC's flow file; give the config.txt that names it")

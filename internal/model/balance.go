@@ -32,7 +32,7 @@ func (m *Model) Reorders() bool {
 			return true
 		}
 	}
-	return false
+	return m.Subnet != nil && m.Subnet.adapts
 }
 
 // HashFields is a set of the fields that ECMP can cover.

@@ -31,6 +31,11 @@ func (p *Profile) mark(dscp int, pcp *int) Marking {
 
 // DataMarking is what a host puts on the data of a flow, or on its requests for it.
 func (m *Model) DataMarking(host graph.NodeID, id traffic.FlowID) Marking {
+	if m.Subnet != nil && host == m.Traffic.Flows[id].Src {
+		return m.Subnet.services[id].data
+	} else if m.Subnet != nil {
+		return m.ReplyMarking(id)
+	}
 	switch p, dscp := m.Profile(host), int(m.Traffic.Flows[id].DSCP); {
 	case m.Traffic.Style(id).TCP:
 		return p.mark(dscp, nil)
@@ -43,6 +48,9 @@ func (m *Model) DataMarking(host graph.NodeID, id traffic.FlowID) Marking {
 
 // ReplyMarking is what the receiver of a flow's data puts on its ACKs or its read requests.
 func (m *Model) ReplyMarking(id traffic.FlowID) Marking {
+	if m.Subnet != nil {
+		return m.Subnet.services[id].reply
+	}
 	flow, style := &m.Traffic.Flows[id], m.Traffic.Style(id)
 	p := m.Profile(flow.Dst)
 	switch data := m.DataMarking(flow.Src, id); {
@@ -81,11 +89,22 @@ func (m *Model) Rewrites() bool {
 	return slices.ContainsFunc(m.Profiles, func(p Profile) bool { return len(p.PFC.Tagger) > 1 || tagged(&p.Settings) })
 }
 
-// CNPMarking is what a NIC puts on CNPs.
+// CNPMarking is what a NIC puts on Ethernet's CNPs.
 func (p *Profile) CNPMarking() Marking { return p.mark(*p.NIC.CNPDSCP, nil) }
 
-// Priority classifies a packet.
+// CNPMarking is what the receiver of a flow puts on its CNPs.
+func (m *Model) CNPMarking(id traffic.FlowID) Marking {
+	if m.Subnet != nil {
+		return m.ReplyMarking(id)
+	}
+	return m.Profile(m.Traffic.Flows[id].Dst).CNPMarking()
+}
+
+// Priority classifies a packet. Under InfiniBand it is the virtual lane.
 func (p *Profile) Priority(m Marking) int {
+	if p.hasCredits {
+		return int(m.lane())
+	}
 	field, table, fallback := int(m&63), p.QoS.DSCP, int(m&63)/8
 	if tagged(&p.Settings) {
 		field, table, fallback = int(m>>6), p.QoS.PCP, int(m>>6)
@@ -104,9 +123,9 @@ func (p *Profile) LosslessPriorities() []int {
 	return slices.Compact(slices.Sorted(slices.Values(p.PFC.Priorities)))
 }
 
-// Lossless reports whether a priority is among those.
+// Lossless reports whether a priority is among those, or has credits.
 func (p *Profile) Lossless(priority int) bool {
-	return *p.PFC.Enabled && slices.Contains(p.PFC.Priorities, priority)
+	return p.hasCredits || *p.PFC.Enabled && slices.Contains(p.PFC.Priorities, priority)
 }
 
 // SendsCNPs reports whether marks are answered by packets of their own.

@@ -31,7 +31,7 @@ func (m *Model) Recovery(id traffic.FlowID) transport.Recovery {
 // MessageSize is that of all of a flow's messages but the last.
 func (m *Model) MessageSize(id traffic.FlowID) units.Bytes {
 	flow, style := &m.Traffic.Flows[id], m.Traffic.Style(id)
-	mtu, size := m.Profile(flow.Src).NIC.MTU, cmp.Or(style.MessageSize, m.Profile(m.Traffic.Requester(id)).NIC.MessageSize)
+	mtu, size := m.MTU(id), cmp.Or(style.MessageSize, m.Profile(m.Traffic.Requester(id)).NIC.MessageSize)
 	switch {
 	case style.TCP || style.OfJob:
 		return 1 << 62
@@ -50,7 +50,7 @@ func (m *Model) MessageSize(id traffic.FlowID) units.Bytes {
 // Transport is the settings of a flow's queue pair, on which its two ends agree.
 func (m *Model) Transport(id traffic.FlowID) transport.Config {
 	flow, quirks, nic := &m.Traffic.Flows[id], &m.Scenario.Model, &m.Profile(m.Traffic.Requester(id)).NIC
-	mtu, least := m.Profile(flow.Src).NIC.MTU, units.Time(*nic.TimeoutRTTs)*m.maxRTT
+	mtu, least := m.MTU(id), units.Time(*nic.TimeoutRTTs)*m.maxRTT
 	return transport.Config{
 		Service: m.Traffic.Style(id).Service, Recovery: m.Recovery(id), MTU: mtu, AckEvery: nic.AckEvery, Retries: *nic.Retries,
 		MaxFetches: nic.MaxReads, RNRRetries: *nic.RNRRetries, NotReady: transport.NotReadyFor(m.Profile(flow.Dst).NIC.RNRTimer),
@@ -64,6 +64,9 @@ func (m *Model) Transport(id traffic.FlowID) transport.Config {
 func (m *Model) ReorderWindow(id traffic.FlowID) int64 {
 	style, nic := m.Traffic.Style(id), &m.Profile(m.Traffic.Flows[id].Dst).NIC
 	if !*nic.OutOfOrder || style.TCP || style.Service != transport.RC || style.Verb.Fetches() || m.Recovery(id) == transport.GoBack0 {
+		return 0
+	}
+	if s := m.Subnet; s != nil && !s.Config.AdaptiveSLs.Has(s.services[id].data.SL()) {
 		return 0
 	}
 	return int64(nic.ReorderWindow)

@@ -2,6 +2,7 @@ package model
 
 import (
 	"github.com/sluice/sluice/fabric"
+	"github.com/sluice/sluice/internal/ib"
 	"github.com/sluice/sluice/internal/traffic"
 	"github.com/sluice/sluice/internal/transport"
 	"github.com/sluice/sluice/units"
@@ -10,7 +11,8 @@ import (
 const (
 	vlanTag       = 4 * units.Byte
 	rethSize      = 16 * units.Byte
-	tcpOverhead   = 58 * units.Byte // Ethernet, IPv4, TCP and FCS
+	tcpOverhead   = 58 * units.Byte                 // Ethernet, IPv4, TCP and FCS
+	ipoibOverhead = ib.DataOverhead + 52*units.Byte // DETH, IPoIB's header, IPv4 and TCP
 	shortestFrame = 64 * units.Byte
 )
 
@@ -20,7 +22,7 @@ type Framing struct {
 	Ack, CNP units.Bytes
 	Gap      units.Bytes
 
-	padMask, tag      units.Bytes
+	padMask, tag, tcp units.Bytes
 	largest, smallest units.Bytes // that the workload can make
 	overhead          [128]uint16 // by opcode
 }
@@ -33,6 +35,9 @@ func (m *Model) framing(s *fabric.Settings) Framing {
 	}
 	if tagged(s) {
 		f.tag = vlanTag
+	}
+	if f.tcp = tcpOverhead + f.tag; m.Subnet != nil {
+		f.tcp = ipoibOverhead
 	}
 	extra := f.tag
 	if m.Algorithm.Telemetry {
@@ -68,7 +73,7 @@ func (f *Framing) Data(payload units.Bytes, opcode transport.Opcode) units.Bytes
 
 // Segment is the TCP frame that does.
 func (f *Framing) Segment(payload units.Bytes) units.Bytes {
-	return max(shortestFrame, payload+tcpOverhead+f.tag)
+	return max(shortestFrame, payload+f.tcp)
 }
 
 // train is the packets of a flow, by the bytes that they take on the wire.

@@ -43,7 +43,7 @@ func (m *Model) Ideal(id traffic.FlowID, size units.Bytes) units.Time {
 
 func (m *Model) trainOf(id traffic.FlowID, size units.Bytes) train {
 	style, sender := m.Traffic.Style(id), m.Profile(m.Traffic.Flows[id].Src)
-	cut := cutter{&sender.Framing, style, sender.Framing.MTU, m.MessageSize(id)}
+	cut := cutter{&sender.Framing, style, m.MTU(id), m.MessageSize(id)}
 	if style.TCP {
 		cut.payload = sender.TCP.MSS
 	}

@@ -24,6 +24,7 @@ type Model struct {
 	Scenario  *scenario.Scenario // with every default filled in
 	Graph     *graph.Graph
 	Routes    *route.Tables // with every link up
+	Subnet    *Subnet       // nil for Ethernet
 	Traffic   *traffic.Traffic
 	Algorithm cc.Algorithm
 	Params    []cc.Param
@@ -61,6 +62,8 @@ type Profile struct {
 	fabric.Settings
 	Framing  Framing
 	Reaction Reaction
+
+	hasCredits bool
 }
 
 // Compile leaves the scenario as it is. Errors name its file and line where it knows them.
@@ -71,7 +74,7 @@ func Compile(given *scenario.Scenario) (*Model, error) {
 	m := &Model{Scenario: new(*given)}
 	steps := []func() error{
 		func() error { return document.Check(m.Scenario) },
-		m.buildGraph, m.buildAlgorithm, m.fillSettings, m.checkSettings, m.planRouting, m.scheduleFaults, m.generateTraffic, m.surveyPaths,
+		m.buildGraph, m.buildAlgorithm, m.fillSettings, m.sizeBuffers, m.checkSettings, m.planRouting, m.scheduleFaults, m.generateTraffic, m.surveyPaths,
 	}
 	for _, step := range steps {
 		if err := step(); err != nil {
@@ -102,17 +105,27 @@ func (m *Model) Profile(node graph.NodeID) *Profile { return &m.Profiles[m.profi
 func (m *Model) buildGraph() (err error) {
 	s := m.Scenario
 	s.Version, s.Seed = scenario.Version, cmp.Or(s.Seed, new(uint64(1)))
-	if m.Graph, err = graph.Build(&s.Topology); err == nil {
-		m.tiers, err = m.Graph.Tiers(), route.CheckSize(m.Graph)
+	switch {
+	case IsInfiniBand(&s.Fabric):
+		err = m.buildSubnet()
+	case s.Topology.IBNetDiscover != "":
+		err = problem.Key("infiniband.enabled", "cannot be false for a topology from ibnetdiscover")
+	default:
+		m.Graph, err = graph.Build(&s.Topology)
+		err = problem.Under("topology", err)
 	}
-	return problem.Under("topology", err)
+	if err != nil {
+		return err
+	}
+	m.tiers = m.Graph.Tiers()
+	return problem.Under("topology", route.CheckSize(m.Graph))
 }
 
 func (m *Model) buildAlgorithm() (err error) {
 	config := &m.Scenario.CC
 	if config.Algorithm == "" {
 		config.Algorithm = "dcqcn-nic"
-		if m.Scenario.Compat == scenario.CompatHtsim {
+		if m.Scenario.Compat == scenario.CompatHtsim || m.Subnet != nil {
 			config.Algorithm = "none"
 		}
 	}
@@ -123,6 +136,7 @@ func (m *Model) buildAlgorithm() (err error) {
 	if m.Algorithm, m.Params, err = config.Build(lineRate); err != nil {
 		return problem.Under("cc", err)
 	}
+	m.Algorithm.CNPs = m.Algorithm.CNPs || m.Throttles()
 	config.Params = map[string]string{}
 	for _, param := range m.Params {
 		config.Params[param.Name] = param.Value
@@ -155,6 +169,7 @@ func (m *Model) assignProfiles() error {
 	}
 	for i := range m.Profiles {
 		p := &m.Profiles[i]
+		p.hasCredits = m.Subnet != nil
 		p.Framing, p.Reaction, m.cutsThrough = m.framing(&p.Settings), m.reaction(p), m.cutsThrough || p.CutsThrough()
 	}
 	return nil
@@ -176,10 +191,18 @@ func (m *Model) generateTraffic() (err error) {
 	if len(m.Scenario.Workload) == 0 {
 		return problem.Key("workload", "is missing; a run needs traffic, such as [{permutation: {size: 1MB}}]")
 	}
+	for i := range m.Scenario.Workload {
+		if err := checkFabricOf(&m.Scenario.Workload[i], m.Subnet != nil); err != nil {
+			return problem.Under("workload."+strconv.Itoa(i), err)
+		}
+	}
 	if m.Traffic, err = traffic.Generate(m.Scenario.Workload, m.Graph, *m.Scenario.Seed); err != nil {
 		return err
 	}
 	m.Routes = m.SettledRoutes(route.NoneDown)
+	if m.Subnet != nil {
+		return m.queryPaths()
+	}
 	m.findPriorities()
 	return nil
 }

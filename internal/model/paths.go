@@ -24,7 +24,7 @@ func (p *Path) bdp() units.Bytes { return p.Capacity.BytesIn(p.BaseRTT) }
 func (m *Model) ControlledFlow(id traffic.FlowID) cc.Flow {
 	path, nic := &m.paths[m.pathOf[id]], &m.Profile(m.Traffic.Flows[id].Src).NIC
 	coalesced := units.Bytes(nic.AckEvery-1) * nic.MTU
-	return cc.Flow{MTU: nic.MTU, BaseRTT: path.BaseRTT, BDP: path.bdp() + coalesced, MaxRTT: m.maxRTT, MaxBDP: m.maxBDP + coalesced}
+	return cc.Flow{MTU: m.MTU(id), BaseRTT: path.BaseRTT, BDP: path.bdp() + coalesced, MaxRTT: m.maxRTT, MaxBDP: m.maxBDP + coalesced}
 }
 
 // surveyPaths finds the path of each flow, and the longest of the fabric.

@@ -7,8 +7,11 @@ import (
 	"github.com/sluice/sluice/units"
 )
 
-// preset is another simulator's model, as ordinary settings.
+// preset is InfiniBand or another simulator's model, as ordinary settings.
 func (m *Model) preset() fabric.Fabric {
+	if m.Subnet != nil {
+		return m.infiniBandPreset()
+	}
 	switch m.Scenario.Compat {
 	case scenario.CompatHPCC:
 		return m.hpccPreset()

@@ -8,6 +8,7 @@ import (
 
 	"github.com/sluice/sluice/fabric"
 	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/ib"
 	"github.com/sluice/sluice/internal/problem"
 	"github.com/sluice/sluice/internal/traffic"
 	"github.com/sluice/sluice/internal/transport"
@@ -34,6 +35,9 @@ func (m *Model) warnOfOddities(given *scenario.Scenario) {
 		}
 	}
 	m.warnOfTags()
+	if m.Subnet != nil && given.Topology.IBNetDiscover != "" && given.Topology.HostLinks.Rate == 0 {
+		m.warnOfUnknownLinks()
+	}
 	m.warnOfLevels(given.Workload)
 	watched := slices.ContainsFunc(m.Profiles, func(p Profile) bool { return *p.PFC.Watchdog.Detection > 0 })
 	if w := given.PFC.Watchdog; !watched && w.Detection == nil && w != (fabric.Watchdog{}) {
@@ -58,6 +62,12 @@ func (m *Model) warnOfOddities(given *scenario.Scenario) {
 	}
 }
 
+func (m *Model) warnOfUnknownLinks() {
+	if i := slices.IndexFunc(m.Graph.Ends, func(end ib.End) bool { return m.Subnet.Fabric.Port(end).Link.Rate() == 0 }); i >= 0 {
+		m.warn("topology.ibnetdiscover", fmt.Sprintf("gives no speed for some links, such as %s; they run at %v unless host_links has a rate", m.Graph.LinkName(graph.PortID(i)), graph.UnknownLinkRate))
+	}
+}
+
 func (m *Model) warn(key, cause string) {
 	m.Warnings = append(m.Warnings, problem.Key(key, "%s", cause))
 }
@@ -73,7 +83,7 @@ func (m *Model) warnOfMissingControl(key string, item *workload.Item) {
 	if style.Verb.Fetches() && m.Scenario.NIC.Recovery == "irn" {
 		m.warn(key+".verb", "reads and atomics recover by go-back-N, not by irn")
 	}
-	if cannot := style.Verb.Fetches() || style.Service != transport.RC || m.Scenario.NIC.Recovery == "go-back-0"; cannot && style.Audience == traffic.Unicast && *m.Scenario.NIC.OutOfOrder {
+	if cannot := style.Verb.Fetches() || style.Service != transport.RC || m.Scenario.NIC.Recovery == "go-back-0"; cannot && style.Audience == traffic.Unicast && *m.Scenario.NIC.OutOfOrder && m.Subnet == nil {
 		m.warn(key, "nic.out_of_order does not apply to reads, atomics, uc, ud or go-back-0")
 	}
 	hasNoAcks := style.Audience == traffic.Unicast && (style.Service != transport.RC || style.Verb == transport.Read)

@@ -46,7 +46,7 @@ type timePart struct{ Name, Meaning string }
 var timeParts = []timePart{
 	{"sending", "packets on their first way out"},
 	{"rate-limited", "held back by pacing or by a window"},
-	{"paused", "held by PFC with a packet to send"},
+	{"paused", "held by PFC, or for lack of credits, with a packet to send"},
 	{"retransmitting", "sending again, or waiting to learn that it must"},
 	{"waiting", "for its turn at the port, or for packets in the fabric"},
 }

@@ -42,8 +42,11 @@ func (t *htmlTable) addAll(rows [][]string) {
 
 func setupOf(s *sim.Summary) []string {
 	setup := []string{
-		counted(s.Hosts, "host"), counted(s.Switches, "switch"), counted(s.Links, "link"), pfcOf(s),
-		"congestion control: " + s.CC.Algorithm, "seed " + strconv.FormatUint(s.Seed, 10),
+		counted(s.Hosts, "host"), counted(s.Switches, "switch"), counted(s.Links, "link"), flowControlOf(s),
+		"congestion control: " + controlOf(s), "seed " + strconv.FormatUint(s.Seed, 10),
+	}
+	if s.InfiniBand != nil {
+		setup = append(setup, "a port counts as paused while it lacks credits")
 	}
 	if s.Compat != "" {
 		setup = append(setup, "the model of "+s.Compat)
@@ -92,8 +95,8 @@ func figuresOf(s *sim.Summary) []figure {
 		{"Flows done", count(s.Flows - s.Unfinished), "of " + count(s.Flows) + ", in " + Span(s.EndNs-s.StartNs)},
 		slowdown,
 		{"Throughput", rate(s.ThroughputGbps), size(s.AckedBytes) + " of payload"},
-		{"Pauses", count(s.Pauses), Span(s.PausedNs) + " over all ports"},
-		{"ECN marks", count(s.Marks), counted(s.CNPs, "CNP")},
+		{wordsOf(s).pauses, count(s.Pauses), Span(s.PausedNs) + " over all ports"},
+		{wordsOf(s).marks, count(s.Marks), counted(s.CNPs, wordsOf(s).notification)},
 		{"Drops", count(s.Drops), counted(s.Timeouts, "timeout")},
 	}
 }
@@ -125,19 +128,22 @@ func latencyTable(s *sim.Summary) htmlTable {
 }
 
 func busiestTable(s *sim.Summary) htmlTable {
-	t := htmlTable{Title: "Busiest ports", Header: []string{"port", "to", "sending", "paused", "peak queue", "marks"}, TextColumns: 2}
+	t := htmlTable{Title: "Busiest ports", Header: []string{"port", "to", "sending", wordsOf(s).paused, "peak queue", "marks"}, TextColumns: 2}
 	t.addAll(busiestRows(s))
 	return t
 }
 
 func buffersTable(s *sim.Summary) htmlTable {
+	if s.InfiniBand != nil {
+		return waitTable(s)
+	}
 	t := htmlTable{Title: "Fullest buffers", Header: []string{"port", "traffic", "priority", "peak", "threshold", "headroom used", "pauses sent"}, TextColumns: 2}
 	t.addAll(bufferRows(s))
 	return t
 }
 
 func dropsTable(s *sim.Summary) htmlTable {
-	t := htmlTable{Title: "Drops", Header: []string{"port", "peer", "cause", "priority", "packets"}, TextColumns: 3}
+	t := htmlTable{Title: "Drops", Header: []string{"port", "peer", "cause", wordsOf(s).priority, "packets"}, TextColumns: 3}
 	for _, site := range s.DropSites[:min(len(s.DropSites), rowsListed)] {
 		t.add(site.Port, site.Peer, site.Cause, strconv.Itoa(site.Priority), count(site.Packets))
 	}

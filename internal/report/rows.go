@@ -1,21 +1,12 @@
 package report
 
 import (
-	"fmt"
 	"strconv"
-	"strings"
 
 	"github.com/sluice/sluice/sim"
 )
 
 // The terminal and the page say these in the same words.
-
-func pfcOf(summary *sim.Summary) string {
-	if len(summary.PFC) == 0 {
-		return "PFC off"
-	}
-	return "PFC on priority " + strings.Trim(strings.ReplaceAll(fmt.Sprint(summary.PFC), " ", ", "), "[]")
-}
 
 func sizeRange(least, most int64) string {
 	if size(least) == size(most) {

@@ -30,12 +30,13 @@ type terminal struct{ bytes.Buffer }
 type page struct {
 	terminal
 	*sim.Summary
+	words
 	tests []nccl.Test
 }
 
 // Text writes the summary of a run for a terminal, with any tests beside its jobs.
 func Text(w io.Writer, summary *sim.Summary, tests ...nccl.Test) error {
-	p := &page{Summary: summary, tests: tests}
+	p := &page{Summary: summary, words: wordsOf(summary), tests: tests}
 	for _, section := range []func(){p.setup, p.totals, p.findings, p.jobs, p.notDone, p.drops, p.latency, p.slowdown, p.ports, p.uplinks, p.buffers} {
 		section()
 	}
@@ -63,12 +64,16 @@ func (p *terminal) table(header []string, rows [][]string) {
 }
 
 func (p *page) setup() {
-	fabric := fmt.Sprintf("%s, %s, %s; %s", counted(p.Hosts, "host"), counted(p.Switches, "switch"), counted(p.Links, "link"), pfcOf(p.Summary))
+	fabric := fmt.Sprintf("%s, %s, %s; %s", counted(p.Hosts, "host"), counted(p.Switches, "switch"), counted(p.Links, "link"), flowControlOf(p.Summary))
 	if p.Compat != "" {
 		fabric += "; the model of " + p.Compat
 	}
 	p.line("Fabric", fabric+"; seed "+strconv.FormatUint(p.Seed, 10))
 	control := p.CC.Algorithm + ":"
+	if p.InfiniBand != nil && p.CC.Algorithm == "none" && p.CC.Params["window"] == "none" || controlOf(p.Summary) != p.CC.Algorithm {
+		p.line("Control", controlOf(p.Summary))
+		return
+	}
 	for _, name := range slices.Sorted(maps.Keys(p.CC.Params)) {
 		control += " " + name + "=" + p.CC.Params[name]
 	}
@@ -96,8 +101,8 @@ func (p *page) totals() {
 		p.line("Completion", fmt.Sprintf("p50 %s, p99 %s, longest %s", Span(p.FCTNs.P50), Span(p.FCTNs.P99), Span(p.FCTNs.Max)))
 	}
 	t := &p.TimeSpent
-	p.line("Flow time", fmt.Sprintf("%s sending, %s rate-limited, %s paused, %s retransmitting, %s waiting",
-		percent(t.Sending), percent(t.RateLimited), percent(t.Paused), percent(t.Retransmitting), percent(t.Waiting)))
+	p.line("Flow time", fmt.Sprintf("%s sending, %s rate-limited, %s %s, %s retransmitting, %s waiting",
+		percent(t.Sending), percent(t.RateLimited), percent(t.Paused), p.paused, percent(t.Retransmitting), percent(t.Waiting)))
 	p.line("Throughput", rate(p.ThroughputGbps)+" of payload, "+size(p.AckedBytes)+" in all")
 	pauses := count(p.Pauses)
 	if p.Pauses > 0 {
@@ -106,10 +111,14 @@ func (p *page) totals() {
 	if p.WatchdogDetections > 0 {
 		pauses += "; " + counted(p.WatchdogDetections, "watchdog detection") + ", " + counted(p.WatchdogRestorations, "restoration")
 	}
-	p.line("Pauses", pauses)
+	if p.InfiniBand != nil {
+		p.line("Credits", "ran out "+counted(p.Pauses, "time")+strings.TrimPrefix(pauses, count(p.Pauses)))
+	} else {
+		p.line("Pauses", pauses)
+	}
 	marks := count(p.Marks)
 	if p.CNPs > 0 {
-		marks += ", answered by " + counted(p.CNPs, "CNP")
+		marks += ", answered by " + counted(p.CNPs, p.notification)
 	}
 	p.line("Marks", marks)
 	drops := count(p.Drops)
@@ -147,7 +156,7 @@ func (p *page) drops() {
 	for _, site := range p.DropSites[:min(len(p.DropSites), rowsListed)] {
 		rows = append(rows, []string{site.Port, site.Peer, strconv.Itoa(site.Priority), site.Cause, count(site.Packets)})
 	}
-	p.table([]string{"Drops at", "peer", "priority", "cause", "packets"}, rows)
+	p.table([]string{"Drops at", "peer", p.priority, "cause", "packets"}, rows)
 	if rest := len(p.DropSites) - len(rows); rest > 0 {
 		fmt.Fprintf(p, "  and %s more; --json lists all\n", count(rest))
 	}
@@ -162,10 +171,15 @@ func (p *page) slowdown() {
 }
 
 func (p *page) ports() {
-	p.table([]string{"Busiest ports", "to", "sending", "paused", "peak queue", "marks"}, busiestRows(p.Summary))
+	p.table([]string{"Busiest ports", "to", "sending", p.paused, "peak queue", "marks"}, busiestRows(p.Summary))
 }
 
 func (p *page) buffers() {
+	if p.InfiniBand != nil {
+		t := waitTable(p.Summary)
+		p.table(append([]string{t.Title}, t.Header[1:]...), t.Rows)
+		return
+	}
 	p.table([]string{"Fullest buffers", "traffic", "priority", "peak", "threshold", "headroom", "pauses"}, bufferRows(p.Summary))
 	if sw := p.FullestSwitch; sw != nil {
 		fmt.Fprintf(p, "  The fullest switch, %s, used %s of its %s of shared buffer.\n", sw.Device, size(sw.Peak), size(sw.Shared))

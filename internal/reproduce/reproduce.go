@@ -6,6 +6,7 @@ import (
 	"context"
 	"embed"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/sluice/sluice/internal/problem"
@@ -13,13 +14,15 @@ import (
 	"github.com/sluice/sluice/sim"
 )
 
-//go:embed scenarios/*.yaml
+//go:embed scenarios/*
 var files embed.FS
 
 // Study is a scenario, variants of it, and what they must show.
 type Study struct {
 	Name     string
-	variants []variant // the first is the scenario itself
+	variants []variant                            // the first is the scenario itself
+	draw     func(seed uint64) ([]variant, error) // in their place, where they have to be worked out
+	files    []string                             // that they name, in the folder scenarios
 	claims   func(runs) []Claim
 	isLong   bool // the quick tests leave it out
 }
@@ -30,6 +33,25 @@ type variant struct {
 }
 
 func with(name string, settings ...string) variant { return variant{name, settings} }
+
+func (v variant) changesFrom(base variant) (changes []string) {
+	const longest = 100
+	for _, setting := range v.settings {
+		if key, _, _ := strings.Cut(setting, "="); !slices.Contains(base.settings, setting) {
+			if len(setting) > longest {
+				setting = key
+			}
+			changes = append(changes, setting)
+		}
+	}
+	for _, setting := range base.settings {
+		key, _, _ := strings.Cut(setting, "=")
+		if !slices.ContainsFunc(v.settings, func(own string) bool { return strings.HasPrefix(own, key+"=") }) {
+			changes = append(changes, "no "+key)
+		}
+	}
+	return changes
+}
 
 // runs has the result of each variant, by name.
 type runs map[string]run
@@ -44,6 +66,7 @@ var studies = []Study{
 	livelock, floodDeadlock, tagger, pauseStorm, slowReceiver, qpCache, alphaIncident, pfcUnfairness, victimFlow,
 	irn, lossyRoCE, mixedNICs, longHaul, vlanVsDSCP, rdmaVsTCP,
 	capacityAware, ecmpThroughput, qpScaling, flowlets, pias,
+	ibIsolation, ibVLRatio, ibBisection, ibMultipath, ibAdaptive, ibCreditLoop,
 }
 
 // Names lists the studies.
@@ -70,15 +93,40 @@ type Variant struct {
 	*scenario.Scenario
 }
 
+// readFiles returns the text of those that a study's scenarios name.
+func (s Study) readFiles() (map[string]string, error) {
+	texts := map[string]string{}
+	for _, name := range s.files {
+		text, err := files.ReadFile("scenarios/" + name)
+		if err != nil {
+			return nil, err
+		}
+		texts[name] = string(text)
+	}
+	return texts, nil
+}
+
 // Variants returns the scenarios of a study.
 func (s Study) Variants(seed uint64) ([]Variant, error) {
 	text, err := files.ReadFile("scenarios/" + s.Name + ".yaml")
 	if err != nil {
 		return nil, err
 	}
+	if s.draw != nil {
+		if s.variants, err = s.draw(seed); err != nil {
+			return nil, err
+		}
+	}
+	attached, err := s.readFiles()
+	if err != nil {
+		return nil, err
+	}
 	var all []Variant
 	for _, v := range s.variants {
 		parsed, err := scenario.Parse(s.Name+".yaml", string(text))
+		if err == nil {
+			parsed.Files = attached
+		}
 		for _, setting := range v.settings {
 			if key, value, _ := strings.Cut(setting, "="); err == nil {
 				err = parsed.Set(key, value)
@@ -87,8 +135,8 @@ func (s Study) Variants(seed uint64) ([]Variant, error) {
 		if err != nil {
 			return nil, err
 		}
-		if v.settings != nil {
-			parsed.Description += " Changed from " + s.variants[0].name + ": " + strings.Join(v.settings, ", ")
+		if changes := v.changesFrom(s.variants[0]); len(changes) > 0 {
+			parsed.Description += " Changed from " + s.variants[0].name + ": " + strings.Join(changes, ", ")
 		}
 		parsed.Seed = &seed
 		all = append(all, Variant{v.name, parsed})

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/sluice/sluice/fabric"
+	"github.com/sluice/sluice/internal/attached"
 	"github.com/sluice/sluice/internal/format/flowcsv"
 	"github.com/sluice/sluice/internal/format/goal"
 	"github.com/sluice/sluice/internal/outfile"
@@ -16,8 +18,9 @@ import (
 
 // The files beside the scenario; the star is a position in its workload.
 const (
-	flowListFiles = "scenario-flows-*.csv"
-	scheduleFiles = "scenario-schedule-*.goal"
+	flowListFiles  = "scenario-flows-*.csv"
+	scheduleFiles  = "scenario-schedule-*.goal"
+	attachedPrefix = "scenario-"
 )
 
 // longestInline is the most flows or operations that may stay in the scenario itself.
@@ -27,7 +30,7 @@ const longestInline = 100
 func isScenarioPart(name string) bool {
 	isList, _ := filepath.Match(flowListFiles, name)
 	isSchedule, _ := filepath.Match(scheduleFiles, name)
-	return isList || isSchedule
+	return isList || isSchedule || slices.ContainsFunc(attached.All(&fabric.Fabric{}), func(f attached.File) bool { return name == attachedPrefix+f.Saved })
 }
 
 func writeScenario(batch *outfile.Batch, dir string, result *sim.Result) error {
@@ -52,6 +55,15 @@ func writeScenario(batch *outfile.Batch, dir string, result *sim.Result) error {
 		if err := batch.Write(filepath.Join(dir, name), write); err != nil {
 			return err
 		}
+	}
+	for _, file := range attached.To(&s.Fabric) {
+		text := s.Files[*file.Name]
+		*file.Name = attachedPrefix + file.Saved
+		out, err := batch.Create(filepath.Join(dir, *file.Name))
+		if err != nil {
+			return err
+		}
+		out.WriteString(text)
 	}
 	return batch.Write(filepath.Join(dir, scenarioFile), s.Write)
 }

@@ -46,12 +46,12 @@ func writeUnfinished(out io.Writer, result *sim.Result) error {
 
 const (
 	laneColumns    = "device,port,peer,priority"
-	counterColumns = "tx_bytes,rx_bytes,marks,drops,pauses_sent,pauses_received,paused_ns,queued_bytes,held_bytes"
+	counterColumns = "tx_bytes,rx_bytes,marks,drops,pauses_sent,pauses_received,paused_ns,queued_bytes,held_bytes,port_xmit_wait"
 )
 
 func writeLane(w *table.Writer, lane *sim.Lane, c *sim.Counters) {
 	w.Text(lane.Device).Int(int64(lane.Port)).Text(lane.Peer).Int(int64(lane.Priority))
-	w.Int(int64(c.TxBytes), int64(c.RxBytes), c.Marks, c.Drops, c.PausesSent, c.PausesReceived).Nanoseconds(c.PausedFor).Int(int64(c.Queued), int64(c.Held))
+	w.Int(int64(c.TxBytes), int64(c.RxBytes), c.Marks, c.Drops, c.PausesSent, c.PausesReceived).Nanoseconds(c.PausedFor).Int(int64(c.Queued), int64(c.Held), c.PortXmitWait)
 }
 
 func writePorts(out io.Writer, result *sim.Result) error {

@@ -28,9 +28,7 @@ func (w *waits) findDeadlocks() {
 	stuck := w.stuck
 	clear(stuck)
 	for _, index := range w.paused {
-		id, lane := w.Wire.Split(index)
-		link := &w.Model.Graph.Ports[id]
-		if w.Wire.Obeying(id).Has(lane) && w.Wire.Pausing(link.Peer).Has(lane) && w.Wire.PausingSince(link.Peer, lane)+w.settlingTimeOf(link) <= w.Now {
+		if w.needsPeerToDrain(w.Wire.Split(index)) {
 			stuck[index] = true
 		}
 	}
@@ -56,6 +54,15 @@ func (w *waits) findDeadlocks() {
 		}
 	}
 	w.findCycles(stuck)
+}
+
+// needsPeerToDrain reports whether nothing that is under way will let a paused lane go.
+func (w *waits) needsPeerToDrain(id graph.PortID, lane wire.Lane) bool {
+	link := &w.Model.Graph.Ports[id]
+	if w.Model.Subnet != nil {
+		return !w.Model.Graph.IsHost(link.PeerNode) && w.Wire.Lent(id, lane) == w.Switches.Occupancy(link.Peer, lane).Held
+	}
+	return w.Wire.Obeying(id).Has(lane) && w.Wire.Pausing(link.Peer).Has(lane) && w.Wire.PausingSince(link.Peer, lane)+w.settlingTimeOf(link) <= w.Now
 }
 
 func (w *waits) findCycles(stuck map[uint32]bool) {

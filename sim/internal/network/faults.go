@@ -96,5 +96,8 @@ func (n *Network) reroute() {
 		view.Switches.Reroute(routes)
 		view.Hosts.Reroute(routes)
 	}
+	if n.Model.Subnet != nil {
+		n.Switches.Retable(n.Model.TablesAt(n.Now))
+	}
 	n.Hosts.Rebind(n.Now)
 }

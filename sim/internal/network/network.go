@@ -72,7 +72,9 @@ func New(m *model.Model, config Config) *Network {
 	switches, hosts, runner := switching.New(m, links, hasher), nic.New(m, hasher), jobs.New(m)
 	for _, worker := range n.scheduler.Workers() {
 		w := new(links.On(worker))
-		worker.Handle(wire.PauseArrives, engine.HandlerFunc(w.OnPauseFrame))
+		if worker.Handle(wire.PauseArrives, engine.HandlerFunc(w.OnPauseFrame)); m.Subnet != nil {
+			worker.Handle(wire.CreditArrives, engine.HandlerFunc(w.OnCredits))
+		}
 		worker.Handle(wire.PauseTimer, engine.HandlerFunc(w.OnPauseTimer))
 		view := View{Wire: w, Switches: switches.On(w), Hosts: hosts.On(w)}
 		view.Jobs = runner.On(w, view.Hosts)
@@ -159,9 +161,9 @@ func (n *Network) reportPauses() {
 	for _, view := range n.views {
 		n.pauseLog = view.Wire.TakePauseLog(n.pauseLog)
 	}
-	// Stable, because one thread logged all that happened to a port at one instant.
+	// Stable, because one thread logged all that happened to a lane at one instant.
 	slices.SortStableFunc(n.pauseLog, func(a, b wire.PauseChange) int {
-		return cmp.Or(cmp.Compare(a.At, b.At), cmp.Compare(a.Port, b.Port))
+		return cmp.Or(cmp.Compare(a.At, b.At), cmp.Compare(a.Port, b.Port), cmp.Compare(a.Lane, b.Lane))
 	})
 	for _, change := range n.pauseLog {
 		n.onPause(change)

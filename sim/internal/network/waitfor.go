@@ -29,6 +29,9 @@ func (n *Network) inspectionIsDue(created int64) bool {
 			patience = min(patience, detection/2)
 		}
 	}
+	if subnet := n.Model.Subnet; subnet != nil && subnet.Config.Lifetime > 0 {
+		patience = min(patience, subnet.Config.Lifetime/2)
+	}
 	return created-n.created >= n.cost || n.Now-n.lookedAt >= patience
 }
 

@@ -15,13 +15,15 @@ func (h *Hosts) newController(qp *queuePair) (controller cc.Controller) {
 	if controller = (uncontrolled{}); qp.flags&packet.Data != 0 && !style.TCP {
 		flow := h.model.ControlledFlow(qp.flow)
 		flow.LineRate = qp.lineRate
-		controller = h.model.Algorithm.New(flow)
+		if controller = h.model.Algorithm.New(flow); h.model.Throttles() {
+			controller = h.newThrottle(qp)
+		}
 	}
 	if interval := qp.adapter.Reaction.CutInterval; interval > 0 {
 		controller = &hardOfHearing{controller: controller, interval: interval}
 	}
-	if style.Rate > 0 {
-		controller = &capped{controller, style.Rate}
+	if rate := h.model.RateLimit(qp.flow); rate > 0 {
+		controller = &capped{controller, rate}
 	}
 	if len(style.Levels) > 0 {
 		controller = h.demote(qp, controller, style.Levels)

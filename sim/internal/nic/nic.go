@@ -8,6 +8,7 @@ import (
 
 	"github.com/sluice/sluice/cc"
 	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/ib"
 	"github.com/sluice/sluice/internal/model"
 	"github.com/sluice/sluice/internal/route"
 	"github.com/sluice/sluice/internal/tcp"
@@ -66,13 +67,14 @@ type adapter struct {
 
 type host struct {
 	*adapter
-	alarms   []units.Time // of the pending timer events, latest first
-	expiryAt units.Time   // no retransmit timer expires before this
-	starts   []traffic.FlowID
-	delayed  []dueFlow // released by a trigger before their start
-	owedCNPs []dueFlow
-	active   []*queuePair
-	spare    []*queuePair
+	alarms    []units.Time // of the pending timer events, latest first
+	expiryAt  units.Time   // no retransmit timer expires before this
+	starts    []traffic.FlowID
+	delayed   []dueFlow // released by a trigger before their start
+	owedCNPs  []dueFlow
+	active    []*queuePair
+	spare     []*queuePair
+	throttles map[ib.SL]*throttle // those that queue pairs share
 }
 
 // New builds the hosts of a model. Each thread needs a view of them from On.
@@ -120,7 +122,9 @@ func New(m *model.Model, hasher ecmp.Hasher) *Hosts {
 func (h *Hosts) On(w *wire.Wire) *Hosts {
 	view := *h
 	view.wire, view.configs = *w, map[transport.Config]*transport.Config{}
-	w.Handle(wire.HostArrival, (*arrivals)(&view))
+	if w.Handle(wire.HostArrival, (*arrivals)(&view)); h.model.Subnet != nil {
+		w.Handle(wire.HostArrival, (*creditedArrivals)(&view))
+	}
 	w.Handle(wire.HostTimer, engine.HandlerFunc(view.onTimer))
 	w.Handle(wire.HostWake, (*wakes)(&view))
 	w.Handle(wire.HostPipeline, engine.HandlerFunc(view.onPipeline))

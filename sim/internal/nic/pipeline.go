@@ -73,6 +73,9 @@ func (h *Hosts) buildPipelines() {
 			held: make([]units.Bytes, len(m.Priorities)), room: settings.XOFF + model.For(settings.Headroom, link), lossless: wire.LosslessLanes(m, link),
 			faults: faults[link.Node], rate: settings.PCIeRate, doneAt: units.Never, haltedSince: units.Never, stuckSince: units.Never, watchdogAt: units.Never,
 		}
+		if m.Subnet != nil {
+			pipe.room = m.Subnet.Buffer
+		}
 		if settings.RegisteredMemory > settings.PageSize*units.Bytes(settings.PageCache) {
 			pipe.pages = newCache(settings.PageCache)
 			for page := range uint64(settings.PageCache) {
@@ -137,7 +140,7 @@ func (h *Hosts) connectionOf(pkt *packet.Packet) uint64 {
 
 // pageOf has each page's worth of a flow land in a random page of the registered memory.
 func (h *Hosts) pageOf(pipe *pipeline, pkt *packet.Packet) uint64 {
-	mtu := h.model.Profile(h.model.Traffic.Flows[pkt.Flow].Src).NIC.MTU
+	mtu := h.model.MTU(pkt.Flow)
 	run := uint64(pkt.Sequence.PSN()) * uint64(mtu) / uint64(pipe.PageSize)
 	pages := uint64((pipe.RegisteredMemory + pipe.PageSize - 1) / pipe.PageSize)
 	return uint64(random.New(*h.model.Scenario.Seed+run<<20, random.Placement, uint32(pkt.Flow))) % pages
@@ -154,6 +157,9 @@ func (h *Hosts) onPipeline(e *engine.Event) {
 	lane := wire.Lane(port.adapter.laneOf[e.Packet.Flags.Marking()])
 	if pipe.held[lane] -= e.Packet.Bytes(); pipe.held[lane] <= pipe.XOFF/2 {
 		h.setPausing(pipe, lane, now, false)
+	}
+	if h.model.Subnet != nil {
+		h.wire.ReturnCredits(pipe.Port, lane, now, e.Packet.Bytes())
 	}
 	h.deliver(pipe.Port, now, &e.Packet)
 	h.work(pipe, now)

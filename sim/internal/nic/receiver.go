@@ -173,6 +173,6 @@ func (h *Hosts) sendCNP(id graph.PortID, flow traffic.FlowID, now units.Time) {
 	h.CNPs++
 	h.sendControl(adapter, id, now, &packet.Packet{
 		Flow: flow, Address: r.replyTo, Sequence: packet.NewSequence(packet.CNP, 0),
-		Size: uint16(adapter.Framing.CNP), Flags: packet.Flags(adapter.CNPMarking()) | r.ackFlags&packet.Special,
+		Size: uint16(adapter.Framing.CNP), Flags: packet.Flags(h.model.CNPMarking(flow)) | r.ackFlags&packet.Special,
 	})
 }

@@ -151,9 +151,13 @@ type Occupancy struct {
 // Occupancy reads a lane.
 func (s *Switches) Occupancy(id graph.PortID, lane wire.Lane) Occupancy {
 	l, cell := &s.lanes[s.wire.Index(id, lane)], units.Bytes(s.deviceOf(&s.wire.Ports[id]).cell)
+	threshold := units.Bytes(l.thresholdAtPeak) * cell
+	if s.subnet != nil {
+		threshold = s.subnet.Buffer
+	}
 	return Occupancy{
 		Lossless: l.lossless, Queued: l.queued, PeakQueued: l.peakQueued,
-		Held: units.Bytes(l.used+l.inHeadroom) * cell, PeakHeld: units.Bytes(l.peak) * cell, ThresholdAtPeak: units.Bytes(l.thresholdAtPeak) * cell,
+		Held: units.Bytes(l.used+l.inHeadroom) * cell, PeakHeld: units.Bytes(l.peak) * cell, ThresholdAtPeak: threshold,
 		PeakHeadroom: units.Bytes(l.peakHeadroom) * cell, Headroom: units.Bytes(l.headroom) * cell,
 	}
 }

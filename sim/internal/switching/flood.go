@@ -35,7 +35,9 @@ func (s *Switches) enableFlooding(links *wire.Wire) {
 	for id, flow := range s.model.Traffic.Flows {
 		switch s.model.Traffic.Style(traffic.FlowID(id)).Audience {
 		case traffic.Broadcast:
-			enableAround(flow.Src)
+			if enableAround(flow.Src); s.subnet != nil { // where it is a multicast to all
+				s.groups = append(s.groups, traffic.FlowID(id))
+			}
 		case traffic.Multicast:
 			s.groups = append(s.groups, traffic.FlowID(id))
 		case traffic.Unicast:
@@ -49,8 +51,11 @@ func (s *Switches) enableFlooding(links *wire.Wire) {
 func (s *Switches) plantTrees() {
 	s.trees = map[traffic.FlowID]route.Tree{}
 	for _, id := range s.groups {
-		sender := &s.model.Graph.Nodes[s.model.Traffic.Flows[id].Src]
-		s.trees[id] = s.routes.Tree(sender.FirstPort, s.model.Traffic.Style(id).Members)
+		sender, members := &s.model.Graph.Nodes[s.model.Traffic.Flows[id].Src], s.model.Traffic.Style(id).Members
+		if members == nil {
+			members, _ = s.model.Graph.SelectHosts(nil)
+		}
+		s.trees[id] = s.routes.Tree(sender.FirstPort, members)
 	}
 }
 
@@ -177,7 +182,11 @@ func (s *Switches) let(sw *device, held *waiting, now units.Time) {
 		}
 		sw.rare.unused = append(sw.rare.unused, shared)
 	}
-	s.release(sw, held.account, sw.cellsFor(held.Size), now)
+	if s.subnet != nil {
+		s.giveCredits(sw, held, now)
+	} else {
+		s.release(sw, held.account, sw.cellsFor(held.Size), now)
+	}
 }
 
 // share numbers a stored packet, which the caller holds as its first copy.

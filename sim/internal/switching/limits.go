@@ -41,6 +41,9 @@ type limitsKey struct {
 }
 
 func newLimits(m *model.Model, port *graph.Port, key limitsKey) *limits {
+	if m.Subnet != nil {
+		return &limits{lossless: true, kmin: m.Subnet.MarkingThreshold()}
+	}
 	profile, priority := &m.Profiles[key.profile], key.priority
 	buffer := &profile.Switch.Buffer
 	inCells := func(size units.Bytes) cells { return cells(min((size+buffer.Cell-1)/buffer.Cell, math.MaxInt32)) }

@@ -50,6 +50,9 @@ func (s *Switches) choose(node graph.NodeID, e *engine.Event) (id graph.PortID, 
 
 // Hashed is that port if the switch only hashes.
 func (s *Switches) Hashed(node graph.NodeID, pkt *packet.Packet) (id graph.PortID, ok bool) {
+	if s.subnet != nil {
+		return s.byLID(node, pkt)
+	}
 	sw, hops := &s.devices[node-s.firstNode], s.hopsToward(node, pkt.Address.Host())
 	if len(hops) == 0 {
 		return 0, false
@@ -60,7 +63,7 @@ func (s *Switches) Hashed(node graph.NodeID, pkt *packet.Packet) (id graph.PortI
 // Choices is what a switch hashes a packet over, as offsets from its first port. It is valid until the
 // next call, and empty if the switch does more than hash.
 func (s *Switches) Choices(node graph.NodeID, pkt *packet.Packet) []uint16 {
-	if s.balancers[node-s.firstNode] != nil {
+	if s.balancers[node-s.firstNode] != nil || s.subnet != nil {
 		return nil
 	}
 	return s.hopsToward(node, pkt.Address.Host())
@@ -85,7 +88,7 @@ func (s *Switches) Crosses(from graph.PortID, pkt *packet.Packet, other graph.Po
 		if g.IsHost(next) {
 			return false
 		}
-		if s.balancers[next-s.firstNode] != nil {
+		if s.balancers[next-s.firstNode] != nil || s.subnet != nil && pkt.Flags.Marking().IsAdaptive() {
 			return s.mayCross(next, pkt.Address.Host(), other)
 		}
 		var routed bool

@@ -1,4 +1,4 @@
-// Package switching models output-queued Ethernet switches with a shared buffer.
+// Package switching models output-queued switches: Ethernet's with a shared buffer, and InfiniBand's with credits.
 package switching
 
 import (
@@ -28,6 +28,7 @@ type Switches struct {
 	model            *model.Model
 	rewrites, stamps bool
 	balancers        []balance.Balancer // by device; nil where it only hashes
+	subnet           *subnet            // nil on Ethernet
 	groups           []traffic.FlowID   // the multicasts
 	trees            map[traffic.FlowID]route.Tree
 	rings            rings
@@ -102,6 +103,9 @@ func New(m *model.Model, links *wire.Wire, hasher ecmp.Hasher) *Switches {
 			}
 		}
 	}
+	if m.Subnet != nil {
+		s.enableCredits()
+	}
 	s.enableFlooding(links)
 	s.enableBalancers(links)
 	s.Reroute(m.Routes)
@@ -111,7 +115,10 @@ func New(m *model.Model, links *wire.Wire, hasher ecmp.Hasher) *Switches {
 // On returns the view of one thread, and has it handle the switches' events.
 func (s *Switches) On(w *wire.Wire) *Switches {
 	view := *s
-	view.wire = *w
+	if view.wire = *w; s.subnet != nil {
+		view.handleCredited(w)
+		return &view
+	}
 	w.Handle(wire.SwitchArrival, (*arrivals)(&view))
 	w.Handle(wire.SwitchTail, (*arrivals)(&view))
 	w.Handle(wire.SwitchWake, (*wakes)(&view))

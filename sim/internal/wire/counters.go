@@ -72,6 +72,9 @@ const (
 	NoARP
 	NoReceive
 	EgressLimit
+	HeadOfQueue
+	StalledLane
+	DropLane
 	Causes
 )
 
@@ -79,6 +82,7 @@ func (c Cause) String() string {
 	return [...]string{
 		"headroom-full", "headroom-pool-empty", "queue-limit", "link-down", "link-error", "no-route", "drop-every", "nic-buffer-full", "watchdog",
 		"ingress-limit", "dead-host", "flooded", "incomplete-arp", "no-arp", "no-receive", "egress-limit",
+		"head-of-queue", "stalled-lane", "vl15",
 	}[c]
 }
 

@@ -84,7 +84,7 @@ func (w *Wire) Resume(id graph.PortID, lane Lane, now units.Time) {
 
 func (w *Wire) requestPauseFrame(id graph.PortID, now units.Time) {
 	switch p := &w.Ports[id]; {
-	case p.Flags&Down != 0:
+	case p.Flags&(Down|Credited) != 0: // under credits, pausing only records that a NIC is behind
 	case p.BusyUntil <= now || *w.model.Scenario.Model.PauseSize == 0:
 		w.SendPauseFrame(id, now)
 	default:
@@ -176,6 +176,9 @@ func (s LaneSet) lowest() Lane { return Lane(bits.TrailingZeros16(uint16(s))) }
 
 func (w *Wire) letGo(id graph.PortID, lanes LaneSet, now units.Time) {
 	p := &w.Ports[id]
+	if w.credits != nil {
+		w.countIdling(id, now)
+	}
 	for lanes &= p.Paused; lanes != 0; lanes &= lanes - 1 {
 		w.setPaused(id, lanes.lowest(), now, false)
 		w.Wake(id, p, max(now, p.BusyUntil))

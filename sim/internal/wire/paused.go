@@ -8,7 +8,7 @@ import (
 // Obeying is the paused lanes of a port whose pauses will not run out before the peer resumes.
 func (w *Wire) Obeying(id graph.PortID) LaneSet {
 	own, peer := &w.details[id].pauseState, &w.details[w.peer(id)].pauseState
-	if own.span == 0 {
+	if own.span == 0 || w.credits != nil {
 		return w.Ports[id].Paused
 	}
 	if peer.refresh > own.span {
@@ -17,19 +17,23 @@ func (w *Wire) Obeying(id graph.PortID) LaneSet {
 	return w.Ports[id].Paused & peer.pausing
 }
 
-// Held is those of them that no watchdog will free.
+// Held is those of them that no watchdog or lifetime will free.
 func (w *Wire) Held(id graph.PortID) LaneSet {
-	if w.details[id].watchdog != nil {
+	if w.details[id].watchdog != nil || w.discards(id) {
 		return 0
 	}
 	return w.Obeying(id)
 }
 
 // MayBreakFree reports whether a port could ever end a pause that its peer keeps up: by its watchdog,
-// or by missing the refreshes.
+// by missing the refreshes, or by discarding what has waited too long.
 func (w *Wire) MayBreakFree(id graph.PortID) bool {
 	detail := &w.details[id]
-	return detail.watchdog != nil || detail.errorRate > 0 && detail.span > 0
+	return detail.watchdog != nil || detail.errorRate > 0 && detail.span > 0 && w.credits == nil || w.discards(id)
+}
+
+func (w *Wire) discards(id graph.PortID) bool {
+	return w.credits != nil && w.model.Subnet.Patience(id).Lifetime > 0
 }
 
 // Pausing is the lanes in which a port pauses its peer.

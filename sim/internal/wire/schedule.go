@@ -48,6 +48,9 @@ func (p *Port) Sole(ready LaneSet) (lane Lane, ok bool) {
 // Choose picks among ready lanes; call Charge once the packet is known. If rate limits hold them
 // all back, it arranges a wake instead.
 func (w *Wire) Choose(id graph.PortID, ready LaneSet, now units.Time) (lane Lane, ok bool) {
+	if w.credits != nil {
+		return w.chooseCredited(id, ready, now)
+	}
 	detail, lanes := &w.details[id], w.lanes[w.Index(id, 0):]
 	s, soonest := detail.schedule, units.Never
 	for limited := ready & s.limited; limited != 0; limited &= limited - 1 {
@@ -73,6 +76,10 @@ func (w *Wire) Choose(id graph.PortID, ready LaneSet, now units.Time) (lane Lane
 
 // Charge bills a lane that Choose picked for a frame.
 func (w *Wire) Charge(id graph.PortID, lane Lane, now units.Time, frame units.Bytes) {
+	if w.credits != nil {
+		w.chargeCredited(id, lane, frame)
+		return
+	}
 	s, detail := w.details[id].schedule, &w.lanes[w.Index(id, lane)]
 	if !s.strict.Has(lane) {
 		detail.deficit -= w.OnWire(frame)

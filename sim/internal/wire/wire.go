@@ -74,6 +74,7 @@ const (
 	Shaped                 // some lane has a rate limit
 	Dropping               // the watchdog drops the packets of some lane
 	Floods                 // its queues may hold copies
+	Credited               // it is an InfiniBand port
 )
 
 const fractionBits = 16
@@ -104,6 +105,7 @@ type Wire struct {
 	model   *model.Model
 	details []portDetail
 	lanes   []laneDetail // by Index
+	credits *Credits     // nil on Ethernet
 	logging bool
 }
 
@@ -129,7 +131,9 @@ func New(m *model.Model, unitOf []engine.Unit, logPauses bool) *Wire {
 	}
 	schedules := make([]*schedule, len(m.Profiles))
 	for i := range schedules {
-		schedules[i] = newSchedule(m, &m.Profiles[i])
+		if schedules[i] = new(schedule); m.Subnet == nil {
+			schedules[i] = newSchedule(m, &m.Profiles[i])
+		}
 	}
 	for i := range g.Ports {
 		link, detail := &g.Ports[i], &w.details[i]
@@ -140,7 +144,9 @@ func New(m *model.Model, unitOf []engine.Unit, logPauses bool) *Wire {
 			w.Ports[i].Flags |= Shaped
 		}
 	}
-	w.setErrorRates()
+	if w.setErrorRates(); m.Subnet != nil {
+		w.enableCredits()
+	}
 	return w
 }
 
@@ -263,6 +269,9 @@ func Lookahead(m *model.Model, link *graph.Port) units.Time {
 	arrival := link.Delay + w.timeFor(&p, uint64(min(m.SmallestFrame()+*sizes.Gap, model.CutThroughAfter)))
 	if !m.Graph.IsHost(link.PeerNode) {
 		arrival += *m.Profile(link.PeerNode).Switch.Latency
+	}
+	if m.Subnet != nil {
+		return min(arrival, creditDelay(m, link))
 	}
 	if !*m.Profile(link.Node).PFC.Enabled {
 		return arrival

@@ -1,0 +1,140 @@
+package model
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+
+	"github.com/sluice/sluice/fabric"
+	"github.com/sluice/sluice/internal/attached"
+	"github.com/sluice/sluice/internal/format/ibdiag"
+	"github.com/sluice/sluice/internal/format/opensm"
+	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/ib"
+	"github.com/sluice/sluice/internal/ibroute"
+	"github.com/sluice/sluice/internal/problem"
+	"github.com/sluice/sluice/internal/textfile"
+	"github.com/sluice/sluice/units"
+)
+
+// IsInfiniBand reports whether a fabric is.
+func IsInfiniBand(f *fabric.Fabric) bool {
+	if f.InfiniBand.Enabled != nil {
+		return *f.InfiniBand.Enabled
+	}
+	return f.Topology.IBNetDiscover != "" || !reflect.ValueOf(f.InfiniBand).IsZero()
+}
+
+const defaultCable = 5 * units.Metre
+
+// buildSubnet takes the place of graph.Build.
+func (m *Model) buildSubnet() error {
+	s := m.Scenario
+	for _, file := range attached.To(&s.Fabric) {
+		if _, ok := s.Files[*file.Name]; !ok {
+			return problem.Key(file.Key, "%s has not been read; use scenario.Load, or put its text in Files", *file.Name)
+		}
+	}
+	if cable := &s.Topology.HostLinks; cable.Delay == nil && cable.Length == nil {
+		cable.Length = new(defaultCable)
+	}
+	m.Subnet, s.InfiniBand.Enabled = &Subnet{}, new(true)
+	for _, step := range []func() error{m.refuseEthernet, m.readOptions, m.cableSubnet, m.readTables, m.readLanes} {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	m.Subnet.index(m.Graph)
+	return nil
+}
+
+func (m *Model) file(name string) textfile.File {
+	text := m.Scenario.Files[name]
+	return textfile.File{Name: name, Text: text, Session: text}
+}
+
+func (m *Model) readOptions() (err error) {
+	given, s := &m.Scenario.InfiniBand, m.Subnet
+	if s.Options = new(opensm.Options); given.OpenSMFile != "" {
+		if s.Options, err = opensm.ReadConfig(m.file(given.OpenSMFile)); err != nil {
+			return err
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(given.OpenSM)) {
+		if err := s.Options.Set(key, given.OpenSM[key]); err != nil {
+			return problem.Under("infiniband.opensm."+key, err)
+		}
+	}
+	s.Config, err = s.Options.Config()
+	return problem.Under("infiniband.opensm", err)
+}
+
+func (m *Model) cableSubnet() (err error) {
+	t, s := &m.Scenario.Topology, m.Subnet
+	if t.IBNetDiscover != "" {
+		if s.Fabric, err = ibdiag.ReadTopology(m.file(t.IBNetDiscover)); err == nil {
+			m.Graph, err = graph.FromSubnet(t, s.Fabric)
+		}
+	} else if m.Graph, err = graph.Build(t); err == nil {
+		s.Fabric, err = m.Graph.AsSubnet()
+	}
+	return problem.Under("topology", err)
+}
+
+// readTables keeps the LIDs of an imported fabric wherever a file depends on them.
+func (m *Model) readTables() (err error) {
+	given, s := &m.Scenario.InfiniBand, m.Subnet
+	_, setsLMC := s.Options.Get("lmc")
+	if given.TablesFile == "" {
+		if given.PathSLsFile != "" {
+			return problem.Key("infiniband.path_sls_file", "belongs to the tables that it was made with; give those as tables_file")
+		}
+		if !setsLMC {
+			s.Config.LMC = s.Fabric.Port(m.Graph.Ends[0]).LMC
+		}
+		if !s.Fabric.AssignLIDs(s.Config.LMC) {
+			return problem.Key("topology", "needs more than the %d LIDs of a subnet, at lmc %d", ib.LastUnicastLID, s.Config.LMC)
+		}
+		s.Tables, err = ibroute.Compute(s.Fabric, ibroute.Options{})
+		return problem.Under("topology", err)
+	}
+	if m.Scenario.Topology.IBNetDiscover == "" {
+		return problem.Key("infiniband.tables_file", "needs the fabric that it belongs to, as topology.ibnetdiscover")
+	}
+	if s.Tables, err = ibdiag.ReadTables(m.file(given.TablesFile), s.Fabric); err != nil {
+		return err
+	}
+	s.Fabric.InferLMC(s.Tables)
+	if lmc := s.Fabric.Port(m.Graph.Ends[0]).LMC; setsLMC && lmc != s.Config.LMC {
+		m.warn("infiniband.tables_file", fmt.Sprintf("was made for lmc %d, which holds in place of %d", lmc, s.Config.LMC))
+	}
+	return nil
+}
+
+func (m *Model) readLanes() (err error) {
+	given, s := &m.Scenario.InfiniBand, m.Subnet
+	if given.PathSLsFile != "" {
+		s.PathSLs, err = ibdiag.ReadPathSLs(m.file(given.PathSLsFile), s.Fabric)
+	}
+	if given.LaneMapsFile != "" && err == nil {
+		s.LaneMaps, err = ibdiag.ReadLaneMaps(m.file(given.LaneMapsFile), s.Fabric)
+		if !s.Config.QoS { // the maps show that lanes are in use, so OpenSM's default tables serve them
+			err = cmp.Or(err, s.turnQoSOn())
+		}
+	}
+	if given.PolicyFile != "" && err == nil {
+		s.Policy, err = opensm.ReadPolicy(m.file(given.PolicyFile))
+	}
+	return err
+}
+
+func (s *Subnet) turnQoSOn() (err error) {
+	lmc := s.Config.LMC
+	if err = s.Options.Set("qos", "TRUE"); err == nil {
+		s.Config, err = s.Options.Config()
+	}
+	s.Config.LMC = lmc
+	return err
+}
