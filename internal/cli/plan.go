@@ -37,9 +37,16 @@ PATHs are a scenario, cabling, or any files that check reads. Nothing is sent to
 
 The built-in chips are ` + strings.Join(chip.Names(), ", ") + `.
 
+For InfiniBand, PATHs are a YAML file of classes and, if they name hosts, the output of ibnetdiscover.
+The plan is opensm.conf and a QoS policy, and only --out and --json apply. The least such file is:
+
+  version: 1
+  classes: [{name: messaging}, {name: collectives}, {name: storage}, {name: management}]
+
 Exit status: 0 if the plan fits, 1 if it does not or the fabric has an error that no setting cures, 2 for bad input.`,
 		Example: `  sluice plan site/ --out planned
-  sluice plan links.csv --chip spectrum4 --os nvue --staged --out planned`,
+  sluice plan links.csv --chip spectrum4 --os nvue --staged --out planned
+  sluice plan classes.yaml ibnetdiscover.txt --out qos`,
 		RunE: f.run,
 	}
 	f.declare(cmd, 26, "the DSCP of RDMA traffic")
@@ -86,6 +93,9 @@ func (f *planFlags) validate() error {
 }
 
 func (f *planFlags) run(cmd *cobra.Command, paths []string) error {
+	if classes, others, ok := findClasses(paths); ok {
+		return f.planClasses(cmd, classes, others)
+	}
 	if err := f.validate(); err != nil {
 		return usageError(cmd, err)
 	}

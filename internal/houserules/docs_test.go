@@ -12,6 +12,7 @@ import (
 	"github.com/sluice/sluice/internal/check"
 	"github.com/sluice/sluice/internal/chip"
 	"github.com/sluice/sluice/internal/document"
+	"github.com/sluice/sluice/internal/ibplan"
 	"github.com/sluice/sluice/internal/textfile"
 	"github.com/sluice/sluice/scenario"
 	"github.com/sluice/sluice/sim"
@@ -30,6 +31,8 @@ func TestDocsHaveWorkingScenariosAndLinks(t *testing.T) {
 			switch {
 			case strings.Contains(file.Text, "\nwaivers:"):
 				_, err = check.ReadWaivers(file, time.Now())
+			case ibplan.Detect(file):
+				_, err = ibplan.Read(file)
 			case strings.Contains(file.Text, "\nchip:"):
 				_, err = document.Load(file, &chip.File{})
 			default:

@@ -1,4 +1,3 @@
-// Package ibplan turns classes of InfiniBand traffic into the options and the QoS policy of OpenSM.
 package ibplan
 
 import (
@@ -46,20 +45,21 @@ func joined[T any](values []T, separator string, text func(T) string) string {
 	return strings.Join(texts, separator)
 }
 
+func tableText(entries []ib.Weight) string {
+	if len(entries) == 0 {
+		return "0:0" // or OpenSM would use its default
+	}
+	return joined(entries, ",", func(w ib.Weight) string { return fmt.Sprintf("%d:%d", w.VL, w.Blocks) })
+}
+
 // laneSettings puts no more lanes in operation than it must, since they divide a port's buffer.
 func laneSettings(l ib.Lanes, lanes int) []opensm.Setting {
-	table := func(entries []ib.Weight) string {
-		if len(entries) == 0 {
-			return "0:0" // or OpenSM would use its default
-		}
-		return joined(entries, ",", func(w ib.Weight) string { return fmt.Sprintf("%d:%d", w.VL, w.Blocks) })
-	}
 	return []opensm.Setting{
 		{Key: "qos", Value: "TRUE"},
 		{Key: "max_op_vls", Value: strconv.Itoa(1 + bits.Len(uint(lanes-1)))},
 		{Key: "qos_sl2vl", Value: joined(l.SL2VL[:], ",", func(vl ib.VL) string { return strconv.Itoa(int(vl)) })},
 		{Key: "qos_high_limit", Value: strconv.Itoa(int(l.HighLimit))},
-		{Key: "qos_vlarb_high", Value: table(l.High)},
-		{Key: "qos_vlarb_low", Value: table(l.Low)},
+		{Key: "qos_vlarb_high", Value: tableText(l.High)},
+		{Key: "qos_vlarb_low", Value: tableText(l.Low)},
 	}
 }

@@ -100,11 +100,15 @@ func (a arbiter) table(demands []demand) (table []ib.Weight) {
 		at float64
 	}
 	var slots []slot
-	for i, turns := range a.turns(round) {
+	allTurns, phase := a.turns(round), 0.5
+	if sum(allTurns) > opensm.CommonEntries {
+		phase = 0 // every lane comes first, so that a device with a shorter table than was stated starves none
+	}
+	for i, turns := range allTurns {
 		for turn := range turns {
 			packets := (round[i] + turn) / turns
 			weight := ib.Weight{VL: demands[i].lane, Blocks: uint8(min(packets*ib.PacketBlocks(a.mtu), math.MaxUint8))}
-			slots = append(slots, slot{weight, (float64(turn) + 0.5) / float64(turns)})
+			slots = append(slots, slot{weight, (float64(turn) + phase) / float64(turns)})
 		}
 	}
 	slices.SortStableFunc(slots, func(x, y slot) int { return cmp.Compare(x.at, y.at) })

@@ -133,8 +133,12 @@ func (p *page) totals() {
 
 func (p *page) findings() {
 	for _, f := range p.Findings {
-		fmt.Fprintf(p, "\n%s %s at %s\n  %s\n  %s\n", f.Severity, f.Code, f.Where, wrap(f.Message, "  "), wrap("Fix: "+f.Fix, "  "))
+		p.found(f)
 	}
+}
+
+func (p *page) found(f sim.Finding) {
+	fmt.Fprintf(p, "\n%s %s at %s\n  %s\n  %s\n", f.Severity, f.Code, f.Where, wrap(f.Message, "  "), wrap("Fix: "+f.Fix, "  "))
 }
 
 func (p *page) notDone() {

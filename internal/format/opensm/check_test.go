@@ -70,8 +70,8 @@ func TestCheckOfPolicies(t *testing.T) {
 	const sound = `port-groups port-group name: g
 		port-guid: 0x101
 		end-port-group end-port-groups
-		qos-levels qos-level name: DEFAULT sl: 0 end-qos-level qos-level name: bulk sl: 1 end-qos-level end-qos-levels
-		qos-match-rules qos-match-rule source: g qos-level-name: bulk end-qos-match-rule end-qos-match-rules
+		qos-levels qos-level sl: 0 name: DEFAULT end-qos-level
+		qos-level sl: 1 name: bulk end-qos-level end-qos-levels qos-match-rules qos-match-rule source: g qos-level-name: bulk end-qos-match-rule end-qos-match-rules
 		qos-ulps srp, target-port-guid 0x110-0x11f : 1 end-qos-ulps`
 	for _, c := range [][]string{
 		{"", ""},
@@ -84,7 +84,7 @@ func TestCheckOfPolicies(t *testing.T) {
 		{"0x110-", "0x112-", "error policy-no-port policy:6: this rule matches no port"},
 		{"DEFAULT", "usual", "error policy-rejected policy: DEFAULT"},
 		{"source: g", "source: h", `error policy-rejected policy:5: unknown port-group "h"`},
-		{"name: bulk end", "name: default end", `info policy-unused policy: qos-level "bulk" (line 4)`},
+		{"level-name: bulk", "level-name: default", `info policy-unused policy: qos-level "bulk" (line 5)`},
 		{"source: g", "", "warning policy-unused policy:5: line 6", `info policy-unused policy: port-group "g"`},
 		{"qos-ulps", "qos-setup end-qos-setup qos-ulps", "warning qos-ignored policy:6: qos-setup"},
 	} {

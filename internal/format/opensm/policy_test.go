@@ -57,11 +57,11 @@ qos-setup
 	vlarb-tables end-vlarb-tables
 end-qos-setup
 qos-levels
-	qos-level name: bulk sl: 2 mtu-limit: 4 rate-limit: 3 end-qos-level
-	qos-level name: fast sl: 3 end-qos-level
+	qos-level sl: 2 mtu-limit: 4 rate-limit: 3 name: bulk end-qos-level
+	qos-level sl: 3 name: fast end-qos-level
 end-qos-levels
 qos-match-rules
-	qos-match-rule source: named qos-class: 7-9 qos-level-name: fast end-qos-match-rule
+	qos-match-rule qos-class: 7-9 source: named qos-level-name: fast end-qos-match-rule
 	qos-match-rule destination: storage qos-level-name: BULK end-qos-match-rule
 end-qos-match-rules
 `
@@ -94,7 +94,7 @@ func TestADiscardedPolicyGivesLevelZero(t *testing.T) {
 	for _, c := range [][3]string{
 		{"default : 1", "", "policy: no qos-level is named DEFAULT"},
 		{"name: Storage", "name: Stores", `policy:25: unknown port-group "storage"`},
-		{"name: fast sl", "name: fest sl", `policy:24: unknown qos-level "fast"; did you mean "fest"?`},
+		{"3 name: fast", "3 name: fest", `policy:24: unknown qos-level "fast"; did you mean "fest"?`},
 		{`HCA-1/P1"`, `HCA-1/P2"`, `policy:14: "n2 HCA-1" has no port 2`},
 	} {
 		r := policy(t, strings.Replace(samplePolicy, c[0], c[1], 1)).On(star())
@@ -104,20 +104,25 @@ func TestADiscardedPolicyGivesLevelZero(t *testing.T) {
 	}
 }
 
+// badPolicies are changes to samplePolicy, with their errors.
+var badPolicies = [][3]string{
+	{"port-guid: 0x131", "port-guids: 0x131", `policy:11: unknown keyword "port-guids"; did you mean "port-guid"?`},
+	{"0x999", "2c9f", `policy:11: port-guid: expected numbers or ranges`},
+	{"sl: 2", "sl: 16", `policy:20: sl: "16" is not a number from 0 to 15`},
+	{"sl: 2", "", "policy:20: this qos-level has no sl"},
+	{"sl: 2", "sl: 2 sl: 3", "policy:20: sl: is given twice"},
+	{"name: bulk", "name: bulk source: a", "policy:20: source: does not belong in a qos-level"},
+	{"mtu-limit: 4", "mtu-limit: 2048", "policy:20: mtu-limit: "},
+	{"bulk end-qos-level", "bulk", "policy:20: qos-level has no end-qos-level"},
+	{"end-qos-match-rules", "", "policy:23: qos-match-rules has no end-qos-match-rules"},
+	{"n1 HCA-1/P1", "n1", "policy:14: port-name: expected a node's description and a port"},
+	{"name: bulk", "name: bulk packet-life: 1", "policy:20: OpenSM cannot read packet-life on the same line"},
+	{", n1 HCA", ",\nn1 HCA", "policy:15: OpenSM cannot read digits"},
+	{"0x111 : 6", "0x111", "policy:4: any,source-port-guid: expected values, a colon"},
+}
+
 func TestBadPolicies(t *testing.T) {
-	for _, c := range [][3]string{
-		{"port-guid: 0x131", "port-guids: 0x131", `policy:11: unknown keyword "port-guids"; did you mean "port-guid"?`},
-		{"0x999", "2c9f", `policy:11: port-guid: expected numbers or ranges`},
-		{"sl: 2", "sl: 16", `policy:20: sl: "16" is not a number from 0 to 15`},
-		{"sl: 2", "", "policy:20: this qos-level has no sl"},
-		{"sl: 2", "sl: 2 sl: 3", "policy:20: sl: is given twice"},
-		{"sl: 2", "source: a", "policy:20: source: does not belong in a qos-level"},
-		{"mtu-limit: 4", "mtu-limit: 2048", "policy:20: mtu-limit: "},
-		{"3 end-qos-level", "3", "policy:20: qos-level has no end-qos-level"},
-		{"end-qos-match-rules", "", "policy:23: qos-match-rules has no end-qos-match-rules"},
-		{"n1 HCA-1/P1", "n1", "policy:14: port-name: expected a node's description and a port"},
-		{"0x111 : 6", "0x111", "policy:4: any,source-port-guid: expected values, a colon"},
-	} {
+	for _, c := range badPolicies {
 		_, err := ReadPolicy(textfile.File{Name: "policy", Text: strings.Replace(samplePolicy, c[0], c[1], 1)})
 		if err == nil || !strings.HasPrefix(err.Error(), c[2]) {
 			t.Errorf("with %q: %v, want %s", c[1], err, c[2])

@@ -2,6 +2,7 @@ package opensm
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/sluice/sluice/internal/problem"
@@ -25,7 +26,7 @@ var (
 	}
 )
 
-// OpenSM finds keywords wherever they stand: lines and spaces mean nothing to it.
+// OpenSM finds keywords wherever they stand, even inside a name.
 var token = regexp.MustCompile(`#.*|"[^"\n]*"|use[ \t]*:.*|(?s:qos-setup.*?end-qos-setup)|` +
 	`(?:name|port-guid|port-name|partition|pkey|node-type|sl|mtu-limit|rate-limit|packet-life|path-bits|source|destination|` +
 	`qos-class|service-id|qos-level-name|(?i:default|sdp|rds|iser|ipoib))[ \t]*:|` +
@@ -56,6 +57,9 @@ func split(f textfile.File) ([]statement, error) {
 		if !continues || !all[len(all)-1].takesValue() {
 			word, _, _ := strings.Cut(strings.TrimSpace(strings.Split(f.Text, "\n")[line-1]), ":")
 			return f.Errorf(line, "%s", problem.Unknown("keyword", word, keywords()))
+		}
+		if last := all[len(all)-1]; last.isText() && last.line != line && text[0] != '"' && strings.ContainsAny(text, "0123456789-") {
+			return f.Errorf(line, "OpenSM cannot read digits or dashes in a list of names that goes on to another line; begin this one with %s", last.keyword)
 		}
 		value.WriteString(kept)
 		written.WriteString(strings.TrimRight(text, "\n"))
@@ -95,7 +99,24 @@ func split(f textfile.File) ([]statement, error) {
 		rest = rest[at[1]:]
 	}
 	finish()
-	return all, nil
+	return all, numbersAfterNames(f, all)
+}
+
+// numbersAfterNames refuses what OpenSM does: to it, all that follows a name on its line is text.
+func numbersAfterNames(f textfile.File, all []statement) error {
+	var named statement
+	for _, s := range all {
+		if s.isText() {
+			named = s
+		} else if s.line == named.line && s.takesValue() && s.keyword != "node-type:" {
+			return f.Errorf(s.line, "OpenSM cannot read %s on the same line after %s; begin a new line", s.name(), named.name())
+		}
+	}
+	return nil
+}
+
+func (s statement) isText() bool {
+	return slices.Contains([]string{"name:", "port-name:", "partition:", "source:", "destination:", "qos-level-name:"}, s.keyword)
 }
 
 func (s statement) takesValue() bool {

@@ -1,0 +1,56 @@
+package ibplan
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/sluice/sluice/internal/format/hostlist"
+	"github.com/sluice/sluice/internal/ib"
+	"github.com/sluice/sluice/internal/problem"
+)
+
+var guidForm = regexp.MustCompile(`^0[xX][0-9a-fA-F]{1,16}$`)
+
+// portsOf finds the port GUIDs of hosts. A host is a port's GUID, an adapter's description, or the first word of
+// that, which stands for all the adapters of a machine.
+func portsOf(lists []string, fabric *ib.Fabric) ([]ib.GUID, error) {
+	named := map[string][]ib.GUID{}
+	if fabric != nil {
+		for _, host := range fabric.Hosts() {
+			description, guid := strings.TrimSpace(fabric.Nodes[host.Node].Description), fabric.Port(host).GUID
+			machine, _, _ := strings.Cut(description, " ")
+			named[description], named[machine] = append(named[description], guid), append(named[machine], guid)
+		}
+	}
+	found := map[ib.GUID]bool{}
+	for i, list := range lists {
+		key := "hosts." + strconv.Itoa(i)
+		names, err := hostlist.Expand(list)
+		if err != nil {
+			return nil, problem.Key(key, "%v", err)
+		} else if len(names) == 0 {
+			return nil, problem.Key(key, "names no host")
+		}
+		for _, name := range names {
+			guids := named[name]
+			switch {
+			case guidForm.MatchString(name):
+				guid, _ := strconv.ParseUint(name[2:], 16, 64)
+				guids = []ib.GUID{ib.GUID(guid)}
+			case fabric == nil:
+				return nil, problem.Key(key, "to find %q, give the output of ibnetdiscover after this file, or write port GUIDs", name)
+			case len(guids) == 0:
+				return nil, problem.Key(key, "in %s, %s", fabric.File, problem.Unknown("host", name, slices.Sorted(maps.Keys(named))))
+			case slices.Contains(guids, 0):
+				return nil, problem.Key(key, "%s gives no port GUID for %q", fabric.File, name)
+			}
+			for _, guid := range guids {
+				found[guid] = true
+			}
+		}
+	}
+	return slices.Sorted(maps.Keys(found)), nil
+}
