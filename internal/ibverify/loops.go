@@ -57,41 +57,50 @@ func (g *graph) bestStart(vl ib.VL, suspects []bool) (best channelID) {
 		}
 	}
 	size := len(g.channels)
-	reached, now, coming := make([]uint64, size), make([]uint64, size), make([]uint64, size)
+	s := search{g, suspects, make([]uint64, size), make([]uint64, size), make([]uint64, size)}
 	shortest := size + 1
 	for batch := range slices.Chunk(starts, 64) {
-		clear(reached)
-		clear(now)
+		clear(s.reached)
 		for i, start := range batch {
-			now[start] = 1 << i
+			s.now[start] = 1 << i
 		}
 		for length, frontier := 1, batch; length < shortest && len(frontier) > 0; length++ {
-			var further []channelID
-			for _, id := range frontier {
-				for _, next := range g.channels[id].next {
-					if fresh := now[id] &^ reached[next]; fresh != 0 && suspects[next] {
-						if coming[next] == 0 {
-							further = append(further, next)
-						}
-						reached[next], coming[next] = reached[next]|fresh, coming[next]|fresh
-					}
-				}
-			}
-			for _, id := range further {
-				now[id], coming[id] = coming[id], 0
-			}
+			frontier = s.advance(frontier)
 			for i, start := range batch {
-				if reached[start]>>i&1 != 0 && length < shortest {
+				if s.reached[start]>>i&1 != 0 && length < shortest {
 					best, shortest = start, length
 				}
 			}
-			frontier = further
 		}
 		for _, start := range batch {
 			suspects[start] = false // no shorter loop goes through it
 		}
 	}
 	return best
+}
+
+// search has, by channel, a bit for each start: if it has got there at all, in the last step, and in this one.
+type search struct {
+	*graph
+	suspects             []bool
+	reached, now, coming []uint64
+}
+
+func (s *search) advance(frontier []channelID) (further []channelID) {
+	for _, id := range frontier {
+		for _, next := range s.channels[id].next {
+			if fresh := s.now[id] &^ s.reached[next]; fresh != 0 && s.suspects[next] {
+				if s.coming[next] == 0 {
+					further = append(further, next)
+				}
+				s.reached[next], s.coming[next] = s.reached[next]|fresh, s.coming[next]|fresh
+			}
+		}
+	}
+	for _, id := range further {
+		s.now[id], s.coming[id] = s.coming[id], 0
+	}
+	return further
 }
 
 // loopFrom is the shortest through a channel that is on one.

@@ -87,26 +87,30 @@ func (w *walker) follow(sources, destinations []ib.End) {
 		for lid := range w.Fabric.Port(to).LIDs() {
 			w.round++
 			for i := range origins {
-				o := &origins[i]
-				path, count := Path{From: o.ports[0], To: to, LID: lid, SL: w.Level}, len(o.ports)
-				if isSource && i == home {
-					if count--; count == 0 {
-						continue
-					} else if path.From == to {
-						path.From = o.ports[1]
-					}
-				}
-				if w.SLs != nil {
-					path.SL = w.SLs.Of(path.From.Node, lid)
-				}
-				if f := w.send(o, path); f.cause != 0 && !o.lost {
-					if o.lost = true; w.breaks[f] == nil {
-						w.breaks[f] = &Break{Cause: f.cause, At: f.at, Example: path}
-					}
-					w.breaks[f].Pairs += count
-				}
+				w.visit(&origins[i], to, lid, isSource && i == home)
 			}
 		}
+	}
+}
+
+// visit sends from an origin, which may have the destination itself among its ports.
+func (w *walker) visit(o *origin, to ib.End, lid ib.LID, isHome bool) {
+	path, count := Path{From: o.ports[0], To: to, LID: lid, SL: w.Level}, len(o.ports)
+	if isHome {
+		if count--; count == 0 {
+			return
+		} else if path.From == to {
+			path.From = o.ports[1]
+		}
+	}
+	if w.SLs != nil {
+		path.SL = w.SLs.Of(path.From.Node, lid)
+	}
+	if f := w.send(o, path); f.cause != 0 && !o.lost {
+		if o.lost = true; w.breaks[f] == nil {
+			w.breaks[f] = &Break{Cause: f.cause, At: f.at, Example: path}
+		}
+		w.breaks[f].Pairs += count
 	}
 }
 
