@@ -9,6 +9,8 @@ import (
 	"github.com/sluice/sluice/internal/chip"
 	"github.com/sluice/sluice/internal/convert"
 	"github.com/sluice/sluice/internal/document"
+	"github.com/sluice/sluice/internal/ib"
+	"github.com/sluice/sluice/internal/model"
 	"github.com/sluice/sluice/internal/problem"
 	"github.com/sluice/sluice/internal/site"
 	"github.com/sluice/sluice/internal/textfile"
@@ -59,7 +61,7 @@ func read(paths []string, hardware site.Value[*chip.Chip], leaveOut []string, wi
 		}
 		r.Site, err = join(entries, hardware)
 	case len(scenarios) == 1:
-		r.Site, err = fromScenario(scenarios[0], hardware)
+		r, err = fromScenario(scenarios[0], hardware, withSubnet)
 	case len(scenarios) > 1:
 		err = problem.At(scenarios[1].path, 0, "is a second scenario, after %s; name one", scenarios[0].path)
 	case len(entries) == 1:
@@ -82,16 +84,33 @@ func read(paths []string, hardware site.Value[*chip.Chip], leaveOut []string, wi
 	return r, nil
 }
 
-func fromScenario(e *entry, hardware site.Value[*chip.Chip]) (*site.Site, error) {
+func fromScenario(e *entry, hardware site.Value[*chip.Chip], withSubnet bool) (Result, error) {
 	s, err := scenario.Parse(e.path, e.scenario.Text)
 	if err != nil {
-		return nil, err
+		return Result{}, err
+	}
+	if withSubnet && model.IsInfiniBand(&s.Fabric) {
+		subnet, err := subnetOf(e.path, s)
+		return Result{Site: &site.Site{}, Subnet: subnet}, err
 	}
 	made, err := convert.ToSite(s)
 	for i := 0; err == nil && hardware.Known() && i < len(made.Devices); i++ {
 		made.Devices[i].Chip = hardware
 	}
-	return made, err
+	return Result{Site: made}, err
+}
+
+func subnetOf(path string, s *scenario.Scenario) (*Subnet, error) {
+	made, err := model.CompileSubnet(s)
+	if err != nil {
+		return nil, err
+	}
+	made.Fabric.File = cmp.Or(made.Fabric.File, path)
+	made.Options.File = cmp.Or(made.Options.File, path)
+	return &Subnet{
+		Fabric: made.Fabric, Tables: made.Tables, SLs: made.PathSLs, Maps: made.LaneMaps, Options: made.Options, Policy: made.Policy,
+		TableSource: func(ib.NodeID) (string, int) { return cmp.Or(s.InfiniBand.TablesFile, path), 0 },
+	}, nil
 }
 
 func those(entries []*entry, picks func(*entry) bool) []*entry {

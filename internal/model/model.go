@@ -87,6 +87,22 @@ func Compile(given *scenario.Scenario) (*Model, error) {
 
 // CompileFabric fills in the devices' settings, and nothing else. It accepts a buffer that is too small.
 func CompileFabric(given *scenario.Scenario) (*Model, error) {
+	if IsInfiniBand(&given.Fabric) {
+		return nil, problem.Locate(problem.Key("topology", "is InfiniBand, and this command needs an Ethernet fabric"), given.Source)
+	}
+	return compileFabric(given)
+}
+
+// CompileSubnet is the same for InfiniBand. It has the tables too.
+func CompileSubnet(given *scenario.Scenario) (*Subnet, error) {
+	m, err := compileFabric(given)
+	if err != nil {
+		return nil, err
+	}
+	return m.Subnet, nil
+}
+
+func compileFabric(given *scenario.Scenario) (*Model, error) {
 	m := &Model{Scenario: new(*given)}
 	for _, step := range []func() error{func() error { return document.Check(m.Scenario) }, m.buildGraph, m.buildAlgorithm, m.fillSettings} {
 		if err := step(); err != nil {
