@@ -43,7 +43,7 @@ func (p *Plan) writeConfig(d *Document, lanes ib.Lanes) {
 	section(fmt.Sprintf("Weights count whole packets at MTU %d, of %d blocks each.", p.MTU, p.PacketBlocks), laneSettings(lanes, len(p.Classes))...)
 	section("Adapters and switches follow the keys above.", sameForAllPorts()...)
 	if controlled != 0 {
-		section("Congestion control", congestionSettings(controlled)...)
+		section("Congestion control", CongestionSettings(controlled)...)
 	}
 	mask := fmt.Sprintf("0x%04x", uint16(adaptive))
 	if d.SubnetManager == "nvidia" {
@@ -65,7 +65,8 @@ func sameForAllPorts() (settings []opensm.Setting) {
 	return settings
 }
 
-func congestionSettings(controlled ib.SLSet) (settings []opensm.Setting) {
+// CongestionSettings turn congestion control on for some service levels.
+func CongestionSettings(controlled ib.SLSet) (settings []opensm.Setting) {
 	set := func(key, format string, args ...any) {
 		settings = append(settings, opensm.Setting{Key: key, Value: fmt.Sprintf(format, args...)})
 	}

@@ -6,7 +6,6 @@ import (
 
 	"github.com/sluice/sluice/internal/format/opensm"
 	"github.com/sluice/sluice/internal/ibplan"
-	"github.com/sluice/sluice/sim"
 	"github.com/sluice/sluice/units"
 )
 
@@ -51,7 +50,7 @@ var ibVLRatio = Study{
 	},
 	claims: func(r runs) []Claim {
 		measured := func(kind string, ratio float64) float64 {
-			rates := r[fmt.Sprint(kind, "-", ratio)].rates(200*units.Microsecond, 4*units.Millisecond, "h0", "h1")
+			rates := r[fmt.Sprint(kind, "-", ratio)].sending(200*units.Microsecond, 4*units.Millisecond, "h0", "h1")
 			return rates[1] / rates[0]
 		}
 		worst := func(kind string) (percent float64) {
@@ -67,13 +66,4 @@ var ibVLRatio = Study{
 			figure("  1:48 comes out as 1 to", "", measured("naive", 48)),
 		}
 	},
-}
-
-// rates is each host's mean rate of frames, in Gb/s, over the samples within a span.
-func (r run) rates(from, to units.Time, senders ...string) []float64 {
-	rates := make([]float64, len(senders))
-	for i, sender := range senders {
-		rates[i] = r.carried(from, to, func(lane sim.Lane) bool { return lane.Device == sender })
-	}
-	return rates
 }

@@ -104,11 +104,11 @@ func (r run) carried(from, to units.Time, picks func(sim.Lane) bool) float64 {
 	return 8 * times(float64(sent[last]-sent[first]), (last-first).Nanoseconds())
 }
 
-// sending is each host's mean rate of frames, in Gb/s, over the samples within a span.
+// sending is each host's mean rate of frames, in Gb/s, over the samples within a span. Ethernet's CNPs are left out.
 func (r run) sending(from, to units.Time, senders ...string) []float64 {
 	rates := make([]float64, len(senders))
 	for i, sender := range senders {
-		rates[i] = r.carried(from, to, func(lane sim.Lane) bool { return lane.Device == sender && lane.Priority == 3 })
+		rates[i] = r.carried(from, to, func(lane sim.Lane) bool { return lane.Device == sender && lane.Priority != 6 })
 	}
 	return rates
 }

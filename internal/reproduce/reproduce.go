@@ -66,7 +66,7 @@ var studies = []Study{
 	livelock, floodDeadlock, tagger, pauseStorm, slowReceiver, qpCache, alphaIncident, pfcUnfairness, victimFlow,
 	irn, lossyRoCE, mixedNICs, longHaul, vlanVsDSCP, rdmaVsTCP,
 	capacityAware, ecmpThroughput, qpScaling, flowlets, pias,
-	ibIsolation, ibVLRatio, ibBisection, ibMultipath, ibAdaptive, ibCreditLoop,
+	ibIsolation, ibVLRatio, ibBisection, ibCongestion, ibMultipath, ibAdaptive, ibCreditLoop,
 }
 
 // Names lists the studies.
