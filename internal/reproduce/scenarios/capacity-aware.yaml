@@ -1,7 +1,7 @@
 description: >-
   Two ring all-reduces with adaptive routing and PFC alone. Each has two racks of the first pod and two of another, and every hop crosses
-  the spines. In the victim's other pod, a rack has lost two of its four links to one plane, and the other plane a spine link. The
-  messages are small for a job, so the buffers pause early too.
+  the spines. In the victim's other pod, a rack has lost two of its four links to one plane, and the other plane a spine link.
+  The buffers are small beside what the jobs have in flight, so pauses reach the first pod.
 topology:
   planar: {pods: 3, racks_per_pod: 4, planes: 2, links: 4, hosts_per_rack: 8, spines_per_plane: 4, spine_links: 4}
   host_links: {rate: 400Gbps}
