@@ -5,7 +5,9 @@ import (
 
 	"github.com/sluice/sluice/internal/document"
 	"github.com/sluice/sluice/internal/format/goal"
+	"github.com/sluice/sluice/internal/format/hostlist"
 	"github.com/sluice/sluice/internal/format/simai"
+	"github.com/sluice/sluice/internal/limit"
 	"github.com/sluice/sluice/internal/problem"
 	"github.com/sluice/sluice/internal/textfile"
 	"github.com/sluice/sluice/scenario"
@@ -30,19 +32,24 @@ func Jobs(path, topology string, warn func(*problem.Problem)) (*scenario.Scenari
 	return input.Scenario, problem.Locate(document.Check(input.Scenario), input.Source)
 }
 
-// readHosts passes over what MPI's host files add to a name, such as slots=8.
+// readHosts takes Slurm's lists too, and passes over what MPI's host files add to a name, such as slots=8.
 func readHosts(file textfile.File) (*scenario.Scenario, error) {
 	job := &workload.Job{Name: "ring all-reduce", Steps: []workload.Step{{Work: workload.Work{Collective: "all-reduce", Size: units.GB}}}}
 	var lines []int32
 	for line := range file.Lines() {
 		for _, word := range line.Words {
-			if strings.Contains(word, "[") { // as a pattern, h[0-15] would quietly be three hosts
-				return nil, file.Errorf(line.Number, "%q has brackets; write a range as h0-h15", problem.Clip(word))
+			if strings.Contains(word, "=") {
+				continue
 			}
-			for name := range strings.SplitSeq(word, ",") {
-				if name != "" && !strings.Contains(name, "=") {
-					job.Hosts, lines = append(job.Hosts, name), append(lines, int32(line.Number))
-				}
+			names, err := hostlist.Expand(word)
+			if err != nil {
+				return nil, file.Errorf(line.Number, "%v", err)
+			}
+			if len(lines)+len(names) > limit.Hosts {
+				return nil, file.Errorf(line.Number, "the file lists more than the limit of %d hosts", limit.Hosts)
+			}
+			for _, name := range names {
+				job.Hosts, lines = append(job.Hosts, name), append(lines, int32(line.Number))
 			}
 		}
 	}
