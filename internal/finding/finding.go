@@ -85,6 +85,18 @@ const (
 	PolicyUnused   Code = "policy-unused"
 )
 
+// The codes that only a capture gives.
+const (
+	BadICRC            Code = "bad-icrc"
+	FatalNak           Code = "fatal-nak"
+	PacketLoss         Code = "packet-loss"
+	Retransmission     Code = "retransmission"
+	CNPMissing         Code = "cnp-missing"
+	ConnectionRejected Code = "connection-rejected"
+	MalformedPackets   Code = "malformed-packets"
+	CaptureIncomplete  Code = "capture-incomplete"
+)
+
 // Finding is one cause of trouble.
 type Finding struct {
 	Code     Code     `json:"code"`

@@ -73,6 +73,7 @@ var layers = []struct {
 		"internal/check",
 		"internal/compare",
 		"internal/convert",
+		"internal/decode",
 		"internal/format",
 		"internal/gather",
 		"internal/ibcheck",

@@ -103,9 +103,9 @@ func (e *Envelope) Check(packet []byte) bool {
 	return true
 }
 
-// ICRCBehind computes the ICRC of a packet, less its last four bytes, from the very headers that it
+// icrcBehind computes the ICRC of a packet, less its last four bytes, from the very headers that it
 // came behind: IPv4 or IPv6 and UDP, or for RoCE v1 a GRH and no UDP header.
-func ICRCBehind(network, udp, packet []byte) uint32 {
+func icrcBehind(network, udp, packet []byte) uint32 {
 	var r register
 	if network[0]>>4 == 4 {
 		r = start.add8(le.Uint64(network) | 0xff00).add4(le.Uint32(network[8:]) | 0xffff00ff).add(network[12:])
