@@ -50,7 +50,7 @@ func read(paths []string, hardware site.Value[*chip.Chip], leaveOut []string, wi
 		}
 	} else {
 		for _, e := range ofSubnet {
-			e.skipped = "a file of InfiniBand, for sluice check or sluice route"
+			e.skipped = "a file of InfiniBand, for sluice check or sluice route; sluice plan takes it with a file of classes"
 		}
 	}
 	scenarios := those(entries, func(e *entry) bool { return e.scenario != nil })

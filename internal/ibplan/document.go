@@ -90,8 +90,8 @@ func Read(f textfile.File) (*Document, error) {
 	return d, problem.Locate(d.validate(), origins)
 }
 
-// A name goes into the policy, where OpenSM has no way to escape a character.
-var plainName = regexp.MustCompile(`^[\pL\pN][\pL\pN_. -]{0,62}$`)
+// A name goes into comments of OpenSM's files, which end with the line.
+var plainName = regexp.MustCompile(`^[^\p{Cc}]{1,63}$`)
 
 func classKey(i int, below string) string { return "classes." + strconv.Itoa(i) + "." + below }
 
@@ -105,8 +105,8 @@ func (d *Document) validate() error {
 		return problem.Key("classes", "%d classes need a lane each, and there are %d; join some", len(d.Classes), d.Lanes)
 	}
 	for i, c := range d.Classes {
-		if !plainName.MatchString(c.Name) || strings.HasSuffix(c.Name, " ") {
-			return problem.Key(classKey(i, "name"), "may have up to 63 letters, digits, spaces, dots, dashes and underscores")
+		if !plainName.MatchString(c.Name) {
+			return problem.Key(classKey(i, "name"), "must be one line of up to 63 characters")
 		}
 		for _, earlier := range d.Classes[:i] {
 			if strings.EqualFold(c.Name, earlier.Name) {

@@ -47,7 +47,7 @@ func TestOpenSMLoadsThePlan(t *testing.T) {
 		"the usual": {"{version: 1, classes: [{name: messaging}, {name: collectives}, {name: storage}, {name: management}]}", []query{
 			{1, 2, []string{"--service_id", "0x1060cbc"}, "storage"},
 		}},
-		"one class": {"{version: 1, classes: {name: all}}", []query{{1, 2, nil, "all"}}},
+		"one class": {"{version: 1, classes: {name: 'é \"#: sl: 3'}}", []query{{1, 2, nil, `é "#: sl: 3`}}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -130,7 +130,7 @@ func TestBadDocuments(t *testing.T) {
 		"classes: [{name: a}, {name: b}]\nlanes: 1":               "2 classes need a lane each",
 		"classes: [{name: a}, {name: b}]\ntable_entries: 1":       "classes:3: table_entries: 2 classes share one table",
 		"classes:\n- name: a\n- name: A":                          "classes:4: classes.1.name: \"A\" is already",
-		"classes: {name: \"a\\nqos FALSE\"}":                      "may have up to 63 letters",
+		"classes: {name: \"a\\nqos FALSE\"}":                      "must be one line",
 		"classes: [{name: a, sl: 0}, {name: b, sl: 0}]":           "a already has SL0",
 		"classes: {name: a, sl: 1}":                               "one class must have sl 0",
 		"classes: [{name: a, share: 0.7}, {name: b, share: 0.4}]": "brings the shares to 110%",

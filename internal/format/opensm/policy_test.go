@@ -118,6 +118,7 @@ var badPolicies = [][3]string{
 	{"n1 HCA-1/P1", "n1", "policy:14: port-name: expected a node's description and a port"},
 	{"name: bulk", "name: bulk packet-life: 1", "policy:20: OpenSM cannot read packet-life on the same line"},
 	{", n1 HCA", ",\nn1 HCA", "policy:15: OpenSM cannot read digits"},
+	{"end-qos-setup", "", "policy:16: qos-setup has no end-qos-setup"},
 	{"0x111 : 6", "0x111", "policy:4: any,source-port-guid: expected values, a colon"},
 }
 

@@ -27,7 +27,7 @@ var (
 )
 
 // OpenSM finds keywords wherever they stand, even inside a name.
-var token = regexp.MustCompile(`#.*|"[^"\n]*"|use[ \t]*:.*|(?s:qos-setup.*?end-qos-setup)|` +
+var token = regexp.MustCompile(`#.*|"[^"\n]*"|use[ \t]*:.*|(?s:qos-setup(?:.*?end-qos-setup)?)|` +
 	`(?:name|port-guid|port-name|partition|pkey|node-type|sl|mtu-limit|rate-limit|packet-life|path-bits|source|destination|` +
 	`qos-class|service-id|qos-level-name|(?i:default|sdp|rds|iser|ipoib))[ \t]*:|` +
 	`(?i:any|sdp|rds|iser|ipoib|srp)[ \t]*,[ \t]*(?:service-id|pkey|port-num|(?:source-target|source|target)-port-guid)|` +
@@ -35,71 +35,83 @@ var token = regexp.MustCompile(`#.*|"[^"\n]*"|use[ \t]*:.*|(?s:qos-setup.*?end-q
 
 func withoutSpaces(text string) string { return strings.Join(strings.Fields(text), "") }
 
+type splitter struct {
+	file           textfile.File
+	all            []statement
+	value, written strings.Builder // of the last statement
+	line           int
+	isNewLine      bool // nothing has been added since a line ended
+}
+
 func split(f textfile.File) ([]statement, error) {
-	var (
-		all            []statement
-		value, written strings.Builder
-		line           = 1
-	)
-	finish := func() {
-		if last := len(all) - 1; last >= 0 {
-			all[last].value, all[last].written = value.String(), strings.TrimSpace(written.String())
-		}
-		value.Reset()
-		written.Reset()
-	}
-	// A value goes on to another line only as a list does, so anything else there is a keyword spelt wrongly.
-	add := func(text, kept string) error {
-		if kept == "" {
-			return nil
-		}
-		continues := len(all) > 0 && (value.Len() == 0 || strings.HasSuffix(value.String(), ",") || kept[0] == ',' || !strings.HasSuffix(written.String(), "\n"))
-		if !continues || !all[len(all)-1].takesValue() {
-			word, _, _ := strings.Cut(strings.TrimSpace(strings.Split(f.Text, "\n")[line-1]), ":")
-			return f.Errorf(line, "%s", problem.Unknown("keyword", word, keywords()))
-		}
-		if last := all[len(all)-1]; last.isText() && last.line != line && text[0] != '"' && strings.ContainsAny(text, "0123456789-") {
-			return f.Errorf(line, "OpenSM cannot read digits or dashes in a list of names that goes on to another line; begin this one with %s", last.keyword)
-		}
-		value.WriteString(kept)
-		written.WriteString(strings.TrimRight(text, "\n"))
-		return nil
-	}
+	s := splitter{file: f, line: 1}
 	for rest := f.Text; rest != ""; {
 		at := token.FindStringIndex(rest)
 		if at == nil {
 			at = []int{len(rest), len(rest)}
 		}
 		for text := range strings.Lines(rest[:at[0]]) {
-			if err := add(text, withoutSpaces(text)); err != nil {
+			if err := s.add(text, withoutSpaces(text)); err != nil {
 				return nil, err
 			}
 			if strings.HasSuffix(text, "\n") {
-				written.WriteByte('\n')
-				line++
+				s.line, s.isNewLine = s.line+1, true
 			}
 		}
-		switch found := rest[at[0]:at[1]]; {
-		case found == "" || found[0] == '#':
-		case found[0] == '"':
-			if err := add(found, found[1:len(found)-1]); err != nil {
-				return nil, err
-			}
-		case strings.HasPrefix(found, "qos-setup"): // OpenSM reads this section and does nothing with it
-			finish()
-			all = append(all, statement{keyword: "qos-setup", line: line})
-			line += strings.Count(found, "\n")
-		default:
-			finish()
-			if strings.HasPrefix(found, "use") {
-				found = "use:"
-			}
-			all = append(all, statement{keyword: strings.ToLower(withoutSpaces(found)), line: line})
+		if err := s.take(rest[at[0]:at[1]]); err != nil {
+			return nil, err
 		}
 		rest = rest[at[1]:]
 	}
-	finish()
-	return all, numbersAfterNames(f, all)
+	s.finish()
+	return s.all, numbersAfterNames(f, s.all)
+}
+
+func (s *splitter) take(found string) error {
+	keyword := strings.ToLower(withoutSpaces(found))
+	switch {
+	case found == "" || found[0] == '#':
+		return nil
+	case found[0] == '"':
+		return s.add(found, found[1:len(found)-1])
+	case found == "qos-setup":
+		return s.file.Errorf(s.line, "qos-setup has no end-qos-setup")
+	case strings.HasPrefix(found, "qos-setup"): // OpenSM reads this section and does nothing with it
+		keyword = "qos-setup"
+	case strings.HasPrefix(found, "use"):
+		keyword = "use:"
+	}
+	s.finish()
+	s.all = append(s.all, statement{keyword: keyword, line: s.line})
+	s.line += strings.Count(found, "\n")
+	return nil
+}
+
+// add lengthens a value. One goes on to another line only as a list does, so anything else there is a keyword spelt wrongly.
+func (s *splitter) add(text, kept string) error {
+	if kept == "" {
+		return nil
+	}
+	continues := !s.isNewLine || s.value.Len() == 0 || strings.HasSuffix(s.value.String(), ",") || kept[0] == ','
+	if len(s.all) == 0 || !continues || !s.all[len(s.all)-1].takesValue() {
+		word, _, _ := strings.Cut(strings.TrimSpace(strings.Split(s.file.Text, "\n")[s.line-1]), ":")
+		return s.file.Errorf(s.line, "%s", problem.Unknown("keyword", word, keywords()))
+	}
+	if last := s.all[len(s.all)-1]; last.isText() && last.line != s.line && text[0] != '"' && strings.ContainsAny(text, "0123456789-") {
+		return s.file.Errorf(s.line, "OpenSM cannot read digits or dashes in a list of names that goes on to another line; begin this one with %s", last.keyword)
+	}
+	s.value.WriteString(kept)
+	s.written.WriteString(text)
+	s.isNewLine = false
+	return nil
+}
+
+func (s *splitter) finish() {
+	if last := len(s.all) - 1; last >= 0 {
+		s.all[last].value, s.all[last].written = s.value.String(), strings.TrimSpace(s.written.String())
+	}
+	s.value.Reset()
+	s.written.Reset()
 }
 
 // numbersAfterNames refuses what OpenSM does: to it, all that follows a name on its line is text.
