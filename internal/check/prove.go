@@ -31,6 +31,7 @@ type trial struct {
 	// tries are further settings to go through, where harm depends on timing or on the hash.
 	tries [][]string
 	harm  harm
+	files []Attachment
 }
 
 // harm is what a trial counts.
@@ -48,7 +49,7 @@ var (
 	timeouts  = harm{name: "timeouts", count: func(r *sim.Result) int64 { return r.Summary.Timeouts }}
 	deadlocks = harm{name: "deadlocks", count: func(r *sim.Result) (count int64) {
 		for _, f := range r.Summary.Findings {
-			if f.Code == finding.PFCDeadlock {
+			if f.Code == finding.PFCDeadlock || f.Code == finding.CreditLoop {
 				count++
 			}
 		}
@@ -63,9 +64,6 @@ var (
 		return count
 	}}
 )
-
-// ProofMark begins the description of every scenario that Prove makes.
-const ProofMark = "Made by sluice check --prove"
 
 // Prove tries each finding that is about drops, pauses or deadlock, and returns the scenarios, named
 // as files of a folder.
@@ -94,6 +92,12 @@ func (t trial) run(ctx context.Context, name string) (*Proof, []site.Output, err
 	var configured, corrected string
 	var settings []string
 	var err error
+	var attached []site.Output
+	for i, file := range t.files {
+		attached = append(attached, site.Output{Name: name + "." + file.Name, Text: "# " + site.ProofMark + "\n" + file.Text})
+		t.files[i].Name = filepath.Base(attached[i].Name)
+		t.setup = append(t.setup, file.Key+"="+t.files[i].Name)
+	}
 	for i := 0; p.Configured == 0 && err == nil && i < max(1, len(t.tries)); i++ {
 		if settings = t.setup; t.tries != nil {
 			settings = slices.Concat(t.setup, t.tries[i])
@@ -113,11 +117,14 @@ func (t trial) run(ctx context.Context, name string) (*Proof, []site.Output, err
 		p.Why = "the correction did not remove it"
 	}
 	p.Proven, p.Files = p.Why == "", []string{name + ".configured.yaml", name + ".corrected.yaml"}
-	return p, []site.Output{{Name: p.Files[0], Text: configured}, {Name: p.Files[1], Text: corrected}}, nil
+	return p, append(attached, site.Output{Name: p.Files[0], Text: configured}, site.Output{Name: p.Files[1], Text: corrected}), nil
 }
 
 func (t trial) simulate(ctx context.Context, as string, settings []string) (text string, count int64, err error) {
-	s := &scenario.Scenario{Version: scenario.Version, Description: fmt.Sprintf("%s, %s. %s", ProofMark, as, t.shows)}
+	s := &scenario.Scenario{Version: scenario.Version, Description: fmt.Sprintf("%s, %s. %s", site.ProofMark, as, t.shows), Files: map[string]string{}}
+	for _, file := range t.files {
+		s.Files[file.Name] = file.Text
+	}
 	for _, setting := range settings {
 		key, value, _ := strings.Cut(setting, "=")
 		if err := s.Set(key, value); err != nil {

@@ -35,7 +35,18 @@ type Verdict struct {
 	Pairs        int
 	Working      []string
 	Sources      []site.Origin
+	Deadlock     func() Trial // for --prove, if there is one
 }
+
+// Trial is a small scenario that should deadlock, and the settings that correct it. Settings are key=value.
+type Trial struct {
+	Shows      string
+	Setup, Fix []string
+	Files      []Attachment
+}
+
+// Attachment is the file that a key of a trial names. Its format must allow a comment that starts with #.
+type Attachment struct{ Key, Name, Text string }
 
 func (s *Sheet) end(p Place) site.End {
 	if s.devices[p.Device] == nil {
@@ -57,6 +68,12 @@ func (s *Sheet) Add(v Verdict) {
 	own := verdict{
 		code: v.Code, severity: v.Severity, message: v.Message, fix: v.Fix, where: v.Where, pairs: v.Pairs, working: v.Working,
 		reason: s.Excuse(v.Code, v.Places...),
+	}
+	if v.Deadlock != nil {
+		own.trial = func() trial {
+			t := v.Deadlock()
+			return trial{shows: t.Shows, setup: t.Setup, fix: t.Fix, files: t.Files, harm: deadlocks}
+		}
 	}
 	for i := range v.Sources[:min(len(v.Sources), mostListed)] {
 		own.rests = append(own.rests, &v.Sources[i])

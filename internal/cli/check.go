@@ -15,6 +15,7 @@ import (
 	"github.com/sluice/sluice/internal/ibcheck"
 	"github.com/sluice/sluice/internal/problem"
 	"github.com/sluice/sluice/internal/report"
+	"github.com/sluice/sluice/internal/site"
 	"github.com/sluice/sluice/internal/textfile"
 )
 
@@ -132,7 +133,7 @@ func (f *checkFlags) writeProofs(cmd *cobra.Command, r *check.Report) error {
 		return err
 	}
 	for _, output := range outputs {
-		if present, err := os.ReadFile(output.Name); err == nil && !strings.Contains(string(present), check.ProofMark) {
+		if present, err := os.ReadFile(output.Name); err == nil && !strings.Contains(string(present), site.ProofMark) {
 			return problem.At(output.Name, 0, "exists and is not a proof, so it is left as it is")
 		}
 	}

@@ -165,6 +165,8 @@ func (e *entry) parse(file textfile.File) (err error) {
 	}
 	head := file.Text[:min(len(file.Text), 1<<16)]
 	switch {
+	case e.root != "" && strings.HasPrefix(head, "# "+site.ProofMark):
+		e.skipped = "part of a proof, which is read only if it is named"
 	case sonic.Detect(file):
 		e.config, err = sonic.Parse(file)
 	case e.subnet.takeDump(file):

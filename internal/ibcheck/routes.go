@@ -80,6 +80,9 @@ func (c *checker) creditLoop(loop ibverify.Loop) check.Verdict {
 	v.Code, v.Severity = finding.CreditLoop, finding.Error
 	v.Message = fmt.Sprintf("The tables make these %d links wait for each other's credits in a circle on %s. Under load they stall, until packets are discarded for their age.", len(loop), lanesOf(loop))
 	v.Fix = "Load tables that have no loop: sluice route TOPOLOGY --out FILE, then opensm -R file -U FILE."
+	if !slices.ContainsFunc(loop, func(hop ibverify.Hop) bool { return hop.VL != loop[0].VL }) {
+		v.Deadlock = func() check.Trial { return c.trial(loop) }
+	}
 	if c.SLs != nil {
 		return v
 	}

@@ -74,6 +74,22 @@ func TestVerdictsEqualTheStoredOnesInEveryFormat(t *testing.T) {
 	}
 }
 
+func TestEveryStoredLoopIsProven(t *testing.T) {
+	proven := 0
+	for _, path := range glob(ibsimtest.Data(t), "*/*/verdict.txt") {
+		if dir := filepath.Dir(path); contents(t, path) == "loop" && !strings.Contains(dir, "real-ndr-dgx") {
+			r := judge(read(t, glob(dir, "../ibnetdiscover*", "lfts*")...))
+			if _, err := r.Prove(t.Context(), ""); err != nil || !r.Findings[0].Proof.Proven {
+				t.Errorf("%s: %+v, %v", dir, r.Findings[0].Proof, err)
+			}
+			proven++
+		}
+	}
+	if t.Logf("%d loops", proven); proven == 0 {
+		t.Error("there are none")
+	}
+}
+
 func TestRealFabricsGiveOnlyTheirOwnFaults(t *testing.T) {
 	for _, test := range []struct {
 		name, routing   string

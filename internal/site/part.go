@@ -30,3 +30,6 @@ type Output struct{ Name, Text string }
 
 // PlanMark is a file in the folder of a plan, which keeps it from being read as part of a site around it.
 const PlanMark = ".sluice-plan"
+
+// ProofMark begins the description of every scenario that a proof makes, and heads the files that it names.
+const ProofMark = "Made by sluice check --prove"
