@@ -23,7 +23,7 @@ type Subnet struct {
 	Options *opensm.Options
 	Policy  *opensm.Policy
 
-	// TableSource is where a switch's table begins.
+	// TableSource is where a switch's table begins, for tables that came from files.
 	TableSource func(ib.NodeID) (file string, line int)
 }
 

@@ -67,7 +67,10 @@ func (p *Port) Linked() bool { return p.Peer.Port != 0 }
 // LIDs yields the addresses of a port.
 func (p *Port) LIDs() iter.Seq[LID] {
 	return func(yield func(LID) bool) {
-		for offset := LID(0); p.LID != 0 && offset < 1<<p.LMC && yield(p.LID+offset); offset++ {
+		for offset := LID(0); p.LID != 0 && offset < 1<<p.LMC; offset++ {
+			if !yield(p.LID + offset) {
+				return
+			}
 		}
 	}
 }

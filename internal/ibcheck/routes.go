@@ -126,8 +126,10 @@ func (c *checker) path(p ibverify.Path) string {
 
 // table is where a node's is, or else where the node is.
 func (c *checker) table(node ib.NodeID) site.Origin {
-	if file, line := c.TableSource(node); line != 0 {
-		return site.Origin{File: file, Line: line, Key: c.names[node]}
+	if c.TableSource != nil {
+		if file, line := c.TableSource(node); line != 0 {
+			return site.Origin{File: file, Line: line, Key: c.names[node]}
+		}
 	}
 	return site.Origin{File: c.Fabric.File, Line: c.Fabric.Nodes[node].Line, Key: c.names[node]}
 }
