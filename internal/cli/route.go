@@ -12,6 +12,7 @@ type routeFlags struct {
 	job      string
 	json     bool
 	ethernet ethernetRouteFlags
+	ib       ibRouteFlags
 }
 
 func routeCommand() *cobra.Command {
@@ -19,10 +20,11 @@ func routeCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "route FILE",
 		Short: "Work out a fabric's routes, and what failed links cost",
-		Long: ethernetRouteHelp + `
+		Long: ethernetRouteHelp + "\n\n" + ibRouteHelp + `
 
-Exit status: 0 if all is well, 1 if some hosts cannot reach each other, 2 for bad input.`,
-		Example: ethernetRouteExamples,
+Exit status: 0 if all is well, 1 if some hosts cannot reach each other or given tables have a credit
+loop, 2 for bad input.`,
+		Example: ethernetRouteExamples + "\n" + ibRouteExamples,
 		Args: func(cmd *cobra.Command, args []string) error {
 			if len(args) != 1 {
 				return usageError(cmd, fmt.Errorf("route takes one FILE, not %d", len(args)))
@@ -36,9 +38,17 @@ Exit status: 0 if all is well, 1 if some hosts cannot reach each other, 2 for ba
 	flags.StringVar(&f.job, "job", "", "look at this `job`")
 	flags.BoolVar(&f.json, "json", false, "print the result as JSON")
 	f.ethernet.declare(cmd)
+	f.ib.declare(cmd)
 	return cmd
 }
 
 func (f *routeFlags) run(cmd *cobra.Command, args []string) error {
+	topology, isInfiniBand, err := infiniBandTopology(cmd, args[0])
+	if err != nil {
+		return err
+	}
+	if isInfiniBand {
+		return f.runInfiniBand(cmd, topology)
+	}
 	return f.runEthernet(cmd, args[0])
 }

@@ -9,10 +9,12 @@ type approach struct {
 	down []bool // by channel; all false where any turn will do
 
 	target   switchID
+	pinned   tree        // nil, or channels that are their switch's only way
 	order    []switchID  // that reach the target, nearest first
 	ways     []channelID // by the place in order of the switch that they enter
 	waysFrom []int32     // where each place's begin in ways
 	distance []int32
+	aims     int // so far
 
 	canDescend, canClimb, mustDescend []bool
 }
@@ -29,19 +31,33 @@ func (a *approach) waysInto(place int) []channelID {
 }
 
 func (a *approach) aim(target switchID) {
-	if a.target == target {
-		return
+	if a.target != target || a.pinned != nil {
+		a.aimPinned(target, nil)
 	}
-	a.target = target
+}
+
+// aimPinned keeps the pinned channels, which must lead legally to the target, unless they shut some switch out.
+func (a *approach) aimPinned(target switchID, pinned tree) {
+	a.target, a.pinned = target, pinned
+	a.aims++
 	clear(a.mustDescend)
-	if !a.spread() {
+	reachesAll := a.spread()
+	if !reachesAll && pinned != nil {
+		a.pinned = nil
+		reachesAll = a.spread()
+	}
+	if !reachesAll {
 		a.reserveDescent()
 		a.spread()
 	}
 	a.keepDescentsOpen()
 }
 
-// spread searches outward from the target, and reports whether it reached every switch.
+func (a *approach) isPinnedElsewhere(s switchID, c channelID) bool {
+	return a.pinned != nil && a.pinned[s] != none && a.pinned[s] != c
+}
+
+// spread searches outward from the target, and reports whether it reached every switch that cables join to it.
 func (a *approach) spread() bool {
 	for s := range a.distance {
 		a.distance[s], a.canDescend[s], a.canClimb[s] = none, false, false
@@ -56,6 +72,9 @@ func (a *approach) spread() bool {
 			if (a.distance[s] != none && a.distance[s] != farther) || (down && !a.canDescend[t]) || (!down && a.mustDescend[s]) {
 				continue
 			}
+			if a.isPinnedElsewhere(s, c) {
+				continue
+			}
 			if a.distance[s] == none {
 				a.distance[s], a.order = farther, append(a.order, s)
 			}
@@ -64,7 +83,7 @@ func (a *approach) spread() bool {
 		}
 		a.waysFrom = append(a.waysFrom, int32(len(a.ways)))
 	}
-	return len(a.order) == len(a.nodes)
+	return len(a.order) == a.joined[a.target]
 }
 
 // reserveDescent makes one chain of switches from the root to the target go down, even where a way up is shorter.
@@ -92,7 +111,7 @@ func (a *approach) keepDescentsOpen() {
 		}
 		next := switchID(none)
 		for _, in := range a.into(s) {
-			if t := in.from; a.down[in.back] && a.distance[t] == a.distance[s]-1 && a.canDescend[t] {
+			if t := in.from; a.down[in.back] && a.distance[t] == a.distance[s]-1 && a.canDescend[t] && !a.isPinnedElsewhere(s, in.back) {
 				if next = t; bound(t) {
 					break
 				}

@@ -7,7 +7,7 @@ import (
 )
 
 // stayTogether is the part of a collision that is not counted again when two flows go on to share the next channel too.
-var stayTogether = 0.9
+const stayTogether = 0.9
 
 // balancer chooses the tree of one destination at a time, so that its flows meet few others when every host sends
 // to a random one. Flows to one host, or from one, never run at once, and so do not count against each other.
@@ -16,40 +16,39 @@ type balancer struct {
 	*approach
 	sources []float64 // hosts on each switch
 
-	price   []float64 // by channel: the flows on it, and a toll if it is slower than a host
+	price   []float64 // by channel: the flows on it
 	own     []float64 // by channel: the flows on it from any one host of the switch that it leaves
 	turning []float64 // by turn: the flows that take it
 
 	// class puts a channel before all those of a higher class, whatever they cost.
 	class  []int32
 	jitter []float64 // by channel: added to its price when choosing
+	// stripe, from 0 to 1, says which switches may use slow links for the destination.
+	stripe float64
 
 	split            evenSplit
-	splitFor         switchID
+	splitAt          int       // aims
 	flows, cost      []float64 // by switch
-	score            []float64
+	score, slowest   []float64
 	bestClass, joins []int32
 	trunk            tree
 }
 
 func newBalancer(a *approach, sources []float64) *balancer {
 	switches, channels := len(a.nodes), len(a.channels)
-	b := &balancer{approach: a, sources: sources, splitFor: none, trunk: a.newTree(),
+	return &balancer{approach: a, sources: sources, trunk: a.newTree(),
 		price: make([]float64, channels), own: make([]float64, channels), turning: make([]float64, a.turns),
 		class: make([]int32, channels), jitter: make([]float64, channels),
-		flows: make([]float64, switches), cost: make([]float64, switches), score: make([]float64, switches),
+		flows: make([]float64, switches), cost: make([]float64, switches), score: make([]float64, switches), slowest: make([]float64, switches),
 		bestClass: make([]int32, switches), joins: make([]int32, switches)}
-	hosts := 0.0
-	for _, count := range sources {
-		hosts += count
-	}
-	for c, ch := range a.channels {
-		b.price[c] = tollFactor * hosts * max(0, ch.slowness-1)
-	}
-	return b
 }
 
-var tollFactor = 1.0
+func (b *balancer) senders() (hosts float64) {
+	for _, count := range b.sources {
+		hosts += count
+	}
+	return hosts
+}
 
 // add puts a destination's flows on the channels, or with a weight of -1 takes them off.
 func (b *balancer) add(t tree, weight float64) {
@@ -92,7 +91,7 @@ func (b *balancer) choose(t tree, withTrunk bool) {
 	for s := range t {
 		t[s], b.bestClass[s] = none, math.MaxInt32
 	}
-	b.cost[b.target], b.joins[b.target] = 0, 0
+	b.cost[b.target], b.joins[b.target], b.slowest[b.target] = 0, 0, 1
 	for place, next := range b.order {
 		out, onward, climbs := t[next], b.cost[next], false
 		if out != none {
@@ -110,20 +109,36 @@ func (b *balancer) choose(t tree, withTrunk bool) {
 			if withTrunk && b.trunk[s] == c {
 				joins = int32(place) + 1
 			}
-			class, score := b.class[c]<<16-joins, cost-b.own[c]
+			class, score, slowest := b.class[c]<<17-joins, cost-b.own[c], b.slowest[next]
+			if b.channels[c].slowness > slowest {
+				slowest = b.channels[c].slowness
+			}
+			if slowest > 1 && !b.isOpen(s, slowest) {
+				class += 1 << 16
+			}
 			if class < b.bestClass[s] || (class == b.bestClass[s] && score < b.score[s]-tie) {
-				t[s], b.bestClass[s], b.score[s], b.cost[s], b.joins[s] = c, class, score, cost, joins
+				t[s], b.bestClass[s], b.score[s], b.cost[s], b.joins[s], b.slowest[s] = c, class, score, cost, joins, slowest
 			}
 		}
 	}
 }
 
+// goldenStep spreads consecutive numbers evenly round the interval from 0 to 1.
+const goldenStep = math.Phi - 1
+
+// isOpen lets one switch in four take a way that has a quarter of the hosts' rate, if there is another. Prices alone
+// would give such a way all the flows to some host, as those never meet.
+func (b *balancer) isOpen(s switchID, slowness float64) bool {
+	_, place := math.Modf(b.stripe + float64(s)*goldenStep)
+	return place*slowness < 1
+}
+
 // layTrunk picks one path into the target for most flows to gather on, which leaves the others free for other
 // destinations. Going outward, it takes the channel that is cheapest together with the usual way to it.
 func (b *balancer) layTrunk() {
-	if b.splitFor != b.target {
+	if b.splitAt != b.aims {
 		b.split.compute(b.approach, b.sources)
-		b.splitFor = b.target
+		b.splitAt = b.aims
 	}
 	before := b.cost
 	clear(before)
@@ -167,5 +182,14 @@ func (b *balancer) trunkInto(at switchID, before []float64) channelID {
 func (b *balancer) shake(size float64, random *rand.Rand) {
 	for c := range b.jitter {
 		b.jitter[c] = size * random.Float64()
+	}
+}
+
+// shift moves the channels of a tree to another class.
+func (b *balancer) shift(t tree, by int32) {
+	for _, c := range t {
+		if c != none {
+			b.class[c] += by
+		}
 	}
 }

@@ -17,7 +17,7 @@ type Bandwidth struct {
 
 // Bisection is the bandwidth between all hosts. It fails if some cannot reach each other.
 func Bisection(f *ib.Fabric, tables ib.Tables) (Bandwidth, error) {
-	paths, err := Trace(f, tables, f.Hosts())
+	paths, err := Trace(f, tables, Hosts(f))
 	if err != nil {
 		return Bandwidth{}, err
 	}

@@ -35,6 +35,7 @@ type network struct {
 	first    []channelID   // of those that enter each switch, and then the end
 	byPort   [][]channelID // that leaves each port of each switch
 	turns    int
+	joined   []int      // by switch: how many cables join it to, itself included
 	hostRate units.Rate // the median; zero if none is known
 }
 
@@ -58,6 +59,12 @@ func newNetwork(f *ib.Fabric) *network {
 	for s, id := range n.nodes {
 		n.switchOf[id] = switchID(s)
 		n.byPort = append(n.byPort, slices.Repeat([]channelID{none}, len(f.Nodes[id].Ports)))
+	}
+	n.joined = make([]int, len(n.nodes))
+	for _, island := range f.Islands() {
+		for _, id := range island {
+			n.joined[n.switchOf[id]] = len(island)
+		}
 	}
 	n.addChannels()
 	return n

@@ -1,6 +1,9 @@
 package ibroute
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/sluice/sluice/internal/ib"
 	"github.com/sluice/sluice/internal/problem"
 )
@@ -14,9 +17,23 @@ type Paths struct {
 	heads []switchID // by channel: the switch that it enters, packed for speed
 }
 
+// Hosts lists those of f.Hosts that can be routed to: they have a LID, and a switch at the end of their cable.
+// They are in the order of shifts: by description, and then by LID.
+func Hosts(f *ib.Fabric) []ib.End {
+	hosts := slices.DeleteFunc(f.Hosts(), func(e ib.End) bool { return f.Port(e).LID == 0 || !f.IsSwitch(f.Port(e).Peer.Node) })
+	slices.SortFunc(hosts, func(a, b ib.End) int {
+		return cmp.Or(cmp.Compare(f.Nodes[a.Node].Description, f.Nodes[b.Node].Description), cmp.Compare(f.Port(a).LID, f.Port(b).LID))
+	})
+	return hosts
+}
+
 // Trace follows the tables between some hosts. It fails if one of them does not reach another.
 func Trace(f *ib.Fabric, tables ib.Tables, hosts []ib.End) (*Paths, error) {
-	n := newNetwork(f)
+	return newNetwork(f).trace(tables, hosts)
+}
+
+func (n *network) trace(tables ib.Tables, hosts []ib.End) (*Paths, error) {
+	f := n.fabric
 	p := &Paths{network: n, hosts: hosts}
 	for _, ch := range n.channels {
 		p.heads = append(p.heads, ch.to)

@@ -1,6 +1,7 @@
 package ibroute
 
 import (
+	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -10,30 +11,57 @@ import (
 // routing is tables in the making, under one ranking of the switches.
 type routing struct {
 	*task
+	approach     *approach
 	balancer     *balancer
 	tables       ib.Tables
 	tree, former tree
+	repair       repair
 	random       *rand.Rand
 }
 
-// start routes the base LID of each host.
-func (p *task) start(down []bool) *routing {
-	r := &routing{task: p, balancer: newBalancer(newApproach(p.network, down), p.sources), tables: make(ib.Tables, len(p.fabric.Nodes)),
+func (p *task) newRouting(down []bool, senders []destination) *routing {
+	r := &routing{task: p, approach: newApproach(p.network, down), tables: make(ib.Tables, len(p.fabric.Nodes)),
 		tree: p.newTree(), former: p.newTree(), random: rand.New(rand.NewPCG(1, 3))}
+	r.balancer = newBalancer(r.approach, p.sourcesOf(senders))
 	for _, id := range p.nodes {
 		r.tables[id] = slices.Repeat([]ib.PortNumber{ib.NoRoute}, int(p.lastLID)+1)
-	}
-	for _, host := range p.hosts {
-		r.routeFirst(host, 0)
 	}
 	return r
 }
 
-func (r *routing) routeFirst(host destination, offset int) {
+// turnTo makes the balancer ready for one LID. At each switch it will prefer the current entry, and then the channel
+// that fewest of the port's earlier LIDs take.
+func (r *routing) turnTo(d destination, offset int) {
 	b := r.balancer
-	b.aim(host.home)
-	b.layTrunk()
-	b.choose(r.tree, true)
+	clear(b.class)
+	b.stripe = float64(d.lid+ib.LID(offset)) * math.Sqrt2
+	for earlier := range offset {
+		r.readTree(r.tables, d.lid+ib.LID(earlier), r.former)
+		b.shift(r.former, 1)
+	}
+	if r.current == nil {
+		b.aim(d.home)
+		return
+	}
+	r.survey(d, offset)
+	b.aimPinned(d.home, r.repair.sound)
+	b.shift(r.repair.entries, -int32(d.lids))
+}
+
+// start routes the base LIDs of some hosts.
+func (r *routing) start(hosts []destination) {
+	for _, host := range hosts {
+		r.routeOnTrunk(host, 0)
+	}
+}
+
+func (r *routing) routeOnTrunk(host destination, offset int) {
+	b := r.balancer
+	r.turnTo(host, offset)
+	if b.pinned == nil {
+		b.layTrunk()
+	}
+	b.choose(r.tree, b.pinned == nil)
 	b.add(r.tree, 1)
 	r.store(host, offset, r.tree)
 }
@@ -48,83 +76,64 @@ func (r *routing) store(d destination, offset int, t tree) {
 	r.tables[r.nodes[d.home]][lid] = d.port
 }
 
-// sweep routes each host again, given all the others, and returns the sum of their costs. At a temperature above
-// zero it may take a worse tree.
-func (r *routing) sweep(temperature float64) (total float64) {
+// sweep routes each of some hosts again, given all the others. It returns the sum of their costs, and whether any
+// moved. With heat, prices are blurred by that many flows, and a worse tree may be taken.
+func (r *routing) sweep(hosts []destination, heat float64) (total float64, moved bool) {
 	b := r.balancer
-	for _, host := range r.hosts {
-		b.aim(host.home)
+	for _, host := range hosts {
+		r.turnTo(host, 0)
 		r.readTree(r.tables, host.lid, r.former)
 		b.add(r.former, -1)
-		if temperature > 0 {
-			b.shake(temperature, r.random)
+		if heat > 0 {
+			b.shake(heat, r.random)
 		}
 		b.choose(r.tree, false)
 		kept, cost := r.former, b.collisions(r.former)
-		if other := b.collisions(r.tree); other < cost-tie || temperature > 0 {
-			kept, cost = r.tree, other
+		if other := b.collisions(r.tree); other < cost*(1-tie)-tie || heat > 0 {
+			kept, cost, moved = r.tree, other, true
 			r.store(host, 0, kept)
 		}
 		b.add(kept, 1)
 		total += cost
 	}
 	clear(b.jitter)
-	return total
+	return total, moved
 }
 
-var heat = 0.0
-
-// refine sweeps until nothing is gained.
-func (r *routing) refine(sweeps int) {
-	if heat > 0 {
-		for i := range sweeps {
-			r.sweep(heat * float64(len(r.hosts)) * float64(sweeps-i) / float64(sweeps))
+// refine improves the start, unless nothing can move, as on a whole fat tree. Where the work allows, it anneals.
+func (r *routing) refine(hosts []destination) {
+	const coldSweeps = 10
+	sweeps := r.sweeps(hosts, refineWork, 200)
+	_, moved := r.sweep(hosts, 0)
+	if hot := sweeps - coldSweeps; moved && hot > coldSweeps && r.current == nil {
+		for left := hot; left > 0; left-- {
+			r.sweep(hosts, 0.6*r.balancer.senders()*float64(left)/float64(hot))
 		}
 	}
-	for last := 0.0; sweeps > 0; sweeps-- {
-		cost := r.sweep(0)
-		if cost == last {
-			return
-		}
-		last = cost
+	for left := min(sweeps-1, coldSweeps); moved && left > 0; left-- {
+		_, moved = r.sweep(hosts, 0)
 	}
 }
 
-// routeFurtherLIDs balances the second LIDs of all hosts among themselves, then the third, and so on. At each
-// switch a LID takes the channel that fewest of its port's earlier LIDs take.
-func (r *routing) routeFurtherLIDs() {
-	base := r.balancer
-	for offset := 1; slices.ContainsFunc(r.hosts, func(d destination) bool { return d.lids > offset }); offset++ {
-		r.balancer = newBalancer(base.approach, r.sources)
-		for _, host := range r.hosts {
-			if offset < host.lids {
-				r.shunSiblings(host, offset)
-				r.routeFirst(host, offset)
-			}
-		}
-	}
-	r.balancer = base
-}
-
-func (r *routing) shunSiblings(d destination, offset int) {
-	clear(r.balancer.class)
-	for earlier := range offset {
-		r.readTree(r.tables, d.lid+ib.LID(earlier), r.former)
-		for _, c := range r.former {
-			if c != none {
-				r.balancer.class[c]++
-			}
-		}
-	}
-}
-
-func (r *routing) routeOthers() {
+// finish routes switches and aggregation nodes. Then it balances the second LIDs of all hosts among
+// themselves, the third, and so on.
+func (r *routing) finish() {
 	for _, d := range r.others {
-		r.balancer.aim(d.home)
 		for offset := range d.lids {
-			r.shunSiblings(d, offset)
+			r.turnTo(d, offset)
 			r.balancer.choose(r.tree, false)
 			r.store(d, offset, r.tree)
 		}
+	}
+	for offset := 1; slices.ContainsFunc(r.hosts, func(d destination) bool { return d.lids > offset }); offset++ {
+		r.balancer = newBalancer(r.approach, r.balancer.sources)
+		for _, host := range r.hosts {
+			if offset < host.lids {
+				r.routeOnTrunk(host, offset)
+			}
+		}
+	}
+	if r.current != nil {
+		r.keepIdleEntries()
 	}
 }

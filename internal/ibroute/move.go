@@ -1,0 +1,76 @@
+package ibroute
+
+// move picks a switch on a sender's path, and gives all the target's flows through it the cheapest way on.
+func (s *search) move(t *target, home switchID) {
+	at := home
+	for hops := s.random.Int32N((t.distance[home] + 1) / 2); hops > 0; hops-- { // the last hops leave no choice
+		at = s.heads[t.tree[at]]
+	}
+	senders := t.users[at]
+	s.gather(t, at)
+	s.carry(t, at, s.moving, senders, -1)
+	s.moves++
+	s.price(t, at)
+	for c := s.choice[at]; c != none; c = s.choice[s.heads[c]] {
+		t.tree[s.channels[c].from] = c
+	}
+	s.carry(t, at, s.moving, senders, 1)
+}
+
+// gather lists the flows that pass a switch.
+func (s *search) gather(t *target, at switchID) {
+	s.moving, s.amount = s.moving[:0], 0
+	s.work += float64(len(t.senders))
+	for _, from := range t.senders {
+		passes := from.home
+		for t.distance[passes] > t.distance[at] {
+			passes = s.heads[t.tree[passes]]
+		}
+		if passes == at {
+			for _, f := range from.flows {
+				s.moving, s.amount = merge(s.moving, f), s.amount+f.amount
+			}
+		}
+	}
+}
+
+// price finds the cheapest way from a switch for the moving flows. A switch that others' flows pass keeps its entry.
+// No switch changes between going up and going down, so every turn stays legal.
+func (s *search) price(t *target, at switchID) float32 {
+	if s.visited[at] == s.moves {
+		return s.onward[at]
+	}
+	best, least := t.tree[at], float32(0)
+	if best != none {
+		least = s.extra(best) + s.price(t, s.heads[best])
+	}
+	if now := best; now != none && t.users[at] == 0 && (t.kept == nil || t.kept[at] != now) {
+		s.work += float64(len(s.into(at)))
+		for in := s.first[at]; in < s.first[at+1]; in++ {
+			c, next := s.channels[in].back, s.channels[in].from
+			if c == now || t.distance[next] != t.distance[at]-1 || s.down[c] != s.down[now] || (s.down[c] && t.tree[next] != none && !s.down[t.tree[next]]) {
+				continue
+			}
+			if cost := s.extra(c) + s.price(t, next); cost < least {
+				best, least = c, cost
+			}
+		}
+	}
+	s.visited[at], s.choice[at], s.onward[at] = s.moves, best, least
+	return least
+}
+
+// extra is what the moving flows would add to a channel's cost, with noise.
+func (s *search) extra(c channelID) float32 {
+	s.work += float64(len(s.moving) + 2)
+	loads, sum := s.loads[int(c)*s.phases:][:s.phases], float32(0)
+	for _, f := range s.moving {
+		before := loads[f.phase]
+		after := before + f.amount
+		sum += after*after*after - before*before*before
+	}
+	// This keeps the load of all phases together even too.
+	sum += s.amount * s.totals[c] / float32(s.phases)
+	slowness := float32(s.channels[c].slowness)
+	return sum*slowness*slowness*slowness + s.noise*s.random.Float32()
+}
