@@ -90,7 +90,8 @@ func (c *Completion) Err() error {
 // Status is how a work request ended. The numbers are those of libibverbs, and a NIC may give others.
 type Status uint8
 
-// The statuses. Any but Success takes the queue pair out of the state Ready.
+// The statuses. Any but Success takes the queue pair out of the state Ready, except that on the
+// software device a message too long for its receive does no harm to a UC or UD queue pair.
 const (
 	Success              Status = 0
 	LocalLengthError     Status = 1  // a message is too long for its receive, or a datagram for the MTU

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
+	"sync"
 	"time"
 )
 
@@ -52,6 +53,11 @@ type QueuePair struct {
 	options  QueuePairOptions
 	provider queuePairProvider
 	life     lifetime
+
+	// Requests reach the provider as copies, or each call's would have to be allocated.
+	posting  sync.Mutex
+	sends    []SendRequest
+	receives []ReceiveRequest
 }
 
 const maxSegments = 32
@@ -133,26 +139,33 @@ func (qp *QueuePair) Connect(peer Endpoint, options ConnectOptions) error {
 	return qp.provider.connect(peer, settings)
 }
 
-// PostSend queues requests in order, and returns how many it took. It keeps none of the slices.
+// PostSend queues requests in order, and returns how many it took. It keeps none of the slices, and
+// allocates nothing if their Segments are used again.
 func (qp *QueuePair) PostSend(requests ...SendRequest) (int, error) {
-	for i := range requests {
-		if err := qp.checkSend(&requests[i]); err != nil {
-			n, earlier := qp.provider.postSend(requests[:i])
+	qp.posting.Lock()
+	defer qp.posting.Unlock()
+	qp.sends = append(qp.sends[:0], requests...)
+	for i := range qp.sends {
+		if err := qp.checkSend(&qp.sends[i]); err != nil {
+			n, earlier := qp.provider.postSend(qp.sends[:i])
 			return n, cmp.Or(earlier, err)
 		}
 	}
-	return qp.provider.postSend(requests)
+	return qp.provider.postSend(qp.sends)
 }
 
-// PostReceive queues requests in order, and returns how many it took. It keeps none of the slices.
+// PostReceive is PostSend for the receive queue.
 func (qp *QueuePair) PostReceive(requests ...ReceiveRequest) (int, error) {
+	qp.posting.Lock()
+	defer qp.posting.Unlock()
+	qp.receives = append(qp.receives[:0], requests...)
 	for i := range requests {
 		if segments := len(requests[i].Segments); segments > qp.options.MaxSegments {
-			n, earlier := qp.provider.postReceive(requests[:i])
+			n, earlier := qp.provider.postReceive(qp.receives[:i])
 			return n, cmp.Or(earlier, qp.tooManySegments(segments))
 		}
 	}
-	return qp.provider.postReceive(requests)
+	return qp.provider.postReceive(qp.receives)
 }
 
 // State is the queue pair's present state. That of a closed one is Failed.

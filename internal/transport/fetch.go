@@ -61,7 +61,7 @@ func (r *Requester) ReceiveResponse(now units.Time, psn PSN) (progress Progress)
 // skipped notes an answer beyond a gap, and reports whether it asked again. It does so once for each
 // pass of the responder, which shows as answers that begin again further back.
 func (r *Requester) skipped(now units.Time, packet int64) bool {
-	isNewPass := r.stray == 0 || packet < r.stray
+	isNewPass := r.stray == 0 || packet < r.stray && !r.config.AskOnce
 	if isNewPass {
 		r.retry(now)
 	}
@@ -80,6 +80,8 @@ type read struct {
 	next    PSN
 	left    units.Bytes
 	started bool
+	atomic  bool
+	source  Source
 }
 
 // Add takes a read request. A repeated one replaces the answers from its sequence number on.
@@ -101,6 +103,9 @@ func (a *Answers) Next(config *Config) Header {
 		a.end, a.began = r.next.Add(1), true
 	}
 	h := Header{Opcode: Carrier(RC, Read, !r.started, r.left <= config.MTU), PSN: r.next, Payload: min(r.left, config.MTU)}
+	if r.source.Address += uint64(h.Payload); r.atomic {
+		h.Opcode = AtomicAcknowledge
+	}
 	if r.next, r.left, r.started = r.next.Add(1), r.left-h.Payload, true; r.left == 0 {
 		a.reads = slices.Delete(a.reads, 0, 1)
 	}

@@ -30,6 +30,11 @@ const (
 	notReady    Syndrome = 0x20 // receiver not ready (RNR), with the code of a wait
 	NakSequence Syndrome = 0x60
 
+	// These end the connection.
+	NakInvalidRequest  Syndrome = 0x61
+	NakRemoteAccess    Syndrome = 0x62
+	NakRemoteOperation Syndrome = 0x63
+
 	waitMask = 0x1f
 )
 
@@ -42,6 +47,12 @@ func NotReadyFor(wait units.Time) Syndrome {
 	}
 	return notReady
 }
+
+// NotReadyCode is the RNR syndrome with a timer's code.
+func NotReadyCode(code uint8) Syndrome { return notReady | Syndrome(code)&waitMask }
+
+// IsFatal reports whether the syndrome is a NAK that ends the connection.
+func (s Syndrome) IsFatal() bool { return s >= NakInvalidRequest && s <= NakRemoteOperation }
 
 // IsNotReady reports whether the syndrome is an RNR NAK.
 func (s Syndrome) IsNotReady() bool { return s&^waitMask == notReady }
@@ -107,6 +118,10 @@ type Config struct {
 	// The responder of the specification has these at zero; HPCC's simulator does not.
 	NakRepeat        units.Time // if set, a gap is reported again after this long
 	IgnoreDuplicates bool       // duplicates get no ACK
+
+	// AskOnce leaves it to the timer to ask a second time for a missing response. Without it,
+	// responses that overtake each other look like new passes of the responder, and use up the retries.
+	AskOnce bool
 }
 
 // packets is how many carry a message.

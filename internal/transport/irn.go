@@ -70,7 +70,7 @@ func (r *Requester) sack(packet int64) (began bool) {
 func (r *Requester) expireSelective(now units.Time) {
 	s := r.selective
 	if s.waited += now - s.timerFrom; s.waited >= units.Time(r.config.Retries+1)*max(r.timeout, r.config.TimeoutHigh) {
-		r.fail()
+		r.fail(NakSequence)
 		return
 	}
 	s.repair, s.lostBelow, s.recoveryEnd = r.acked, max(s.lostBelow, r.acked+1), r.next

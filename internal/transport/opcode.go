@@ -144,6 +144,9 @@ func (o Opcode) EndsMessage() bool { return o.has(ends) }
 // IsResponse reports whether the packet answers a READ or an atomic.
 func (o Opcode) IsResponse() bool { return o.has(isResponse) }
 
+// IsSend reports whether the packet is part of a SEND.
+func (o Opcode) IsSend() bool { return o.has(isSend) }
+
 // IsAtomic reports whether the packet asks for an atomic operation.
 func (o Opcode) IsAtomic() bool { return o.has(hasAtomicETH) }
 

@@ -33,6 +33,10 @@ func (r *Requester) Receive(now units.Time, reply Reply) (progress Progress) {
 	switch {
 	case reply.Syndrome <= Ack:
 		progress.Lost = due < upTo && r.skipped(now, upTo)
+	case reply.Syndrome.IsFatal():
+		if due == upTo && upTo < r.highest {
+			r.fail(reply.Syndrome)
+		}
 	case r.acked == r.next && r.config.Recovery != GoBack0, r.Idle():
 	case reply.Syndrome.IsNotReady():
 		r.holdBack(now, reply.Syndrome.wait())
@@ -116,12 +120,12 @@ func (r *Requester) acknowledge(upTo int64) (progress Progress) {
 	return progress
 }
 
-func (r *Requester) fail() { r.failed, r.deadline = true, units.Never }
+func (r *Requester) fail(cause Syndrome) { r.failed, r.cause, r.deadline = true, cause, units.Never }
 
 func (r *Requester) retry(now units.Time) {
 	if r.config.Recovery != GoBack0 {
 		if r.retriesLeft == 0 {
-			r.fail()
+			r.fail(NakSequence)
 			return
 		}
 		r.retriesLeft--
@@ -147,7 +151,7 @@ func (r *Requester) goBack() {
 // holdBack answers an RNR NAK.
 func (r *Requester) holdBack(now, wait units.Time) {
 	if r.refusals++; r.refusals > r.config.RNRRetries && r.config.RNRRetries != RetryForever {
-		r.fail()
+		r.fail(notReady)
 		return
 	}
 	r.goBack()

@@ -13,6 +13,7 @@ type Requester struct {
 	deadline units.Time
 	firstPSN PSN
 
+	cause    Syndrome // of the failure
 	failed   bool
 	notReady bool // it waits out an RNR NAK
 	special  bool // it is not a reliable connection that only pushes data and goes back
@@ -100,7 +101,7 @@ func (r *Requester) Drained() bool { return r.next == r.posted }
 // is complete once it has been sent.
 func (r *Requester) Idle() bool { return r.acked == r.posted }
 
-// Failed reports whether the retries ran out.
+// Failed reports whether the retries ran out, or a NAK ended the connection.
 func (r *Requester) Failed() bool { return r.failed }
 
 // Resending reports whether the packet that Next would give has been sent before.

@@ -1,0 +1,117 @@
+package udp
+
+import (
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	sendBatch   = 64 // datagrams
+	sendBytes   = 256 << 10
+	maxSegments = 64    // in a datagram, as Linux has had it from the start
+	maxPayload  = 65507 // of a datagram
+
+	// A socket that takes nothing for this long loses its datagrams, so that others' can leave.
+	patience = 100 * time.Millisecond
+)
+
+type outbox struct {
+	messages   [sendBatch]message
+	queue      [sendBatch]outgoing
+	sent, end  int // queue[sent:end] has yet to leave
+	buffer     []byte
+	offload    bool
+	stuckSince time.Time
+}
+
+type outgoing struct {
+	parts
+	flow                     Flow
+	source                   *source
+	segment, segments, bytes int
+}
+
+func (out *outbox) init(offload bool) {
+	out.offload, out.buffer = offload, make([]byte, 0, sendBytes)
+	for i := range out.messages {
+		out.messages[i].pointAt(&out.queue[i].parts)
+	}
+}
+
+// HasRoom reports whether Add may be called. It flushes a full batch.
+func (c *Conn) HasRoom() bool {
+	return c.end < sendBatch && len(c.buffer)+MaxPacket <= sendBytes || c.Flush()
+}
+
+// Add queues a packet, which the caller then writes into the slot.
+func (c *Conn) Add(flow Flow, size int) Slot {
+	start := len(c.buffer)
+	c.buffer = c.buffer[:start+size]
+	if c.end == c.sent || !c.offload || !c.queue[c.end-1].takes(flow, size) {
+		o := &c.queue[c.end]
+		o.flow, o.source, o.data.Base = flow, c.sourceFor(flow.SourcePort), &c.buffer[start]
+		o.segment, o.segments, o.bytes = size, 0, 0
+		c.end++
+	}
+	o := &c.queue[c.end-1]
+	o.segments++
+	o.bytes += size
+	return Slot{Bytes: c.buffer[start : start+size : start+size], SourcePort: o.source.port, ID: uint16(o.segments - 1)}
+}
+
+// takes reports whether a packet can be the datagram's next segment. Only the last may be shorter.
+func (o *outgoing) takes(flow Flow, size int) bool {
+	return size <= o.segment && o.bytes == o.segments*o.segment && o.segments < maxSegments && o.bytes+size <= maxPayload && o.flow == flow
+}
+
+// Flush sends what is queued. It returns false if a socket is full, and must then be called again soon.
+func (c *Conn) Flush() bool {
+	for c.sent < c.end {
+		first, end := &c.queue[c.sent], c.sent
+		for ; end < c.end && c.queue[end].source == first.source; end++ {
+			c.describe(end)
+		}
+		n, errno := batchCall(unix.SYS_SENDMMSG, first.source.fd, c.messages[c.sent:end])
+		switch {
+		case errno == 0:
+			c.sent, c.stuckSince = c.sent+n, time.Time{}
+			continue
+		case errno == unix.EAGAIN && c.stuckSince.IsZero():
+			c.stuckSince = time.Now()
+			return false
+		case errno == unix.EAGAIN && time.Since(c.stuckSince) < patience:
+			return false
+		case errno == unix.EIO && first.segments > 1: // the route cannot segment
+			c.offload = false
+		}
+		c.Refused = Refusals{c.Refused.Packets + uint64(first.segments), errno}
+		c.sent++
+	}
+	c.sent, c.end, c.buffer = 0, 0, c.buffer[:0]
+	return true
+}
+
+// describe fills in a datagram's message.
+func (c *Conn) describe(i int) {
+	o := &c.queue[i]
+	o.data.SetLen(o.bytes)
+	class, value := o.controlAt(0)
+	class.SetLen(unix.CmsgLen(4))
+	*(*int32)(value) = int32(o.flow.TrafficClass)
+	if port := networkOrder(c.local.Port()); c.is4() {
+		*o.name4() = unix.RawSockaddrInet4{Family: unix.AF_INET, Port: port, Addr: o.flow.To.As4()}
+		class.Level, class.Type = unix.IPPROTO_IP, unix.IP_TOS
+	} else {
+		o.name = unix.RawSockaddrInet6{Family: unix.AF_INET6, Port: port, Addr: o.flow.To.As16(), Scope_id: c.zone}
+		class.Level, class.Type = unix.IPPROTO_IPV6, unix.IPV6_TCLASS
+	}
+	length := unix.CmsgSpace(4)
+	if o.segments > 1 {
+		segment, value := o.controlAt(length)
+		segment.Level, segment.Type, *(*uint16)(value) = unix.IPPROTO_UDP, unix.UDP_SEGMENT, uint16(o.segment)
+		segment.SetLen(unix.CmsgLen(2))
+		length += unix.CmsgSpace(2)
+	}
+	c.messages[i].SetControllen(length)
+}

@@ -1,0 +1,203 @@
+//go:build linux
+
+package verbs
+
+import (
+	"fmt"
+	"net"
+	"net/netip"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/sluice/sluice/internal/roce"
+	"github.com/sluice/sluice/verbs/internal/udp"
+)
+
+// compared runs rounds of ours and of some baselines by turns, so that all meet the same machine, and
+// returns the median time of our round and of the fastest baseline's.
+func compared(b *testing.B, ours func(), baselines ...func()) (our, their float64) {
+	rounds := append([]func(){ours}, baselines...)
+	times := make([][]float64, len(rounds))
+	for b.Loop() {
+		for i, round := range rounds {
+			start := time.Now()
+			round()
+			times[i] = append(times[i], time.Since(start).Seconds())
+		}
+	}
+	medians := make([]float64, len(times))
+	for i := range times {
+		slices.Sort(times[i])
+		medians[i] = times[i][len(times[i])/2]
+	}
+	b.ReportMetric(0, "ns/op")
+	return medians[0], slices.Min(medians[1:])
+}
+
+// The bytes of a round, which go again and again from and to the same memory, as perftest's do.
+const roundBytes = 64 << 20
+
+func BenchmarkWrite(b *testing.B) {
+	for _, mtu := range []int{1024, 4096} {
+		for _, size := range []int{64 << 10, 1 << 20} {
+			b.Run(fmt.Sprintf("mtu=%d/size=%d", mtu, size), func(b *testing.B) {
+				our, their := compared(b, writeStream(b, mtu, size, roundBytes), udpStream(b, mtu))
+				b.ReportMetric(8e-9*roundBytes/our, "Gbps")
+				b.ReportMetric(8e-9*roundBytes/their, "UDP-Gbps")
+				b.ReportMetric(their/our, "of-UDP")
+			})
+		}
+	}
+}
+
+func writeStream(tb testing.TB, mtu, size, total int) func() {
+	a, b := rig{device: Options{MTU: mtu}, memory: size}.pair(tb)
+	const depth = 64
+	requests := slices.Repeat([]SendRequest{{Op: Write, Segments: a.at(0, size), Remote: b.mr.Remote(0)}}, depth)
+	completions := make([]Completion, depth)
+	return func() {
+		for posted, done := 0, 0; done < total/size; {
+			posted += got(a.qp.PostSend(requests[:min(depth-posted+done, total/size-posted)]...))
+			n := got(a.cq.Wait(a.ctx, completions))
+			succeed(tb, completions[n-1].Err())
+			done += n
+		}
+	}
+}
+
+// udpSocket has the device's own batching and offloads, and does nothing else.
+func udpSocket(tb testing.TB, each func(conn *udp.Conn, d *udp.Datagram)) (*udp.Conn, udp.Flow) {
+	addr := someLoopback()
+	conn := got(udp.Listen(netip.AddrPortFrom(addr, roce.Port)))
+	var running sync.WaitGroup
+	if each != nil {
+		running.Go(func() {
+			conn.Await(func(uintptr) bool {
+				for {
+					datagrams := conn.Receive()
+					for i := range datagrams {
+						each(conn, &datagrams[i])
+					}
+					if len(datagrams) < udp.ReceiveBatch {
+						return false
+					}
+				}
+			})
+		})
+	}
+	tb.Cleanup(func() {
+		conn.Interrupt()
+		running.Wait()
+		succeed(tb, conn.Close())
+	})
+	return conn, udp.Flow{To: addr, SourcePort: 0xc000}
+}
+
+// udpStream neither writes its packets nor reads them, and never waits for the receiver. A round ends
+// when enough has arrived, so what the socket drops costs only the sender's time.
+func udpStream(tb testing.TB, mtu int) func() {
+	var arrived atomic.Int64
+	_, flow := udpSocket(tb, func(_ *udp.Conn, d *udp.Datagram) { arrived.Add(int64(len(d.Bytes))) })
+	sender, _ := udpSocket(tb, nil)
+	return func() {
+		for arrived.Store(0); arrived.Load() < roundBytes; {
+			if sender.HasRoom() {
+				sender.Add(flow, mtu)
+			}
+		}
+		sender.Flush()
+	}
+}
+
+const roundTrips, smallMessage = 1000, 64
+
+func BenchmarkRoundTrip(b *testing.B) {
+	for _, service := range []Service{RC, UC, UD} {
+		b.Run(service.String(), func(b *testing.B) {
+			our, their := compared(b, pingPong(b, service, roundTrips), netPingPong(b), batchPingPong(b))
+			b.ReportMetric(1e6*our/roundTrips, "us")
+			b.ReportMetric(1e6*their/roundTrips, "UDP-us")
+			b.ReportMetric(our/their, "times-UDP")
+		})
+	}
+}
+
+func pingPong(tb testing.TB, service Service, trips int) func() {
+	a, b := rig{queue: QueuePairOptions{Service: service}}.pair(tb)
+	player := func(s, peer *station) (hit func(), await func() bool) {
+		segments, to, completions := s.at(0, smallMessage), peer.destination(), make([]Completion, 4)
+		s.receive(0, segments...)
+		s.receive(0, segments...)
+		hit = func() { _, _ = s.qp.PostSend(SendRequest{Segments: segments, To: to}) }
+		return hit, func() bool {
+			for {
+				n, err := s.cq.Wait(s.ctx, completions)
+				for i := range n {
+					if c := &completions[i]; c.Received && c.Status == Success {
+						_, err = s.qp.PostReceive(ReceiveRequest{Segments: segments})
+						return err == nil
+					}
+				}
+				if err != nil {
+					return false
+				}
+			}
+		}
+	}
+	ping, awaitPong := player(a, b)
+	pong, awaitPing := player(b, a)
+	go func() {
+		for awaitPing() {
+			pong()
+		}
+	}()
+	return func() {
+		for range trips {
+			if ping(); !awaitPong() {
+				tb.Fatal("no answer")
+			}
+		}
+	}
+}
+
+// netPingPong is the standard library's way.
+func netPingPong(tb testing.TB) func() {
+	server := got(net.ListenUDP("udp", net.UDPAddrFromAddrPort(netip.AddrPortFrom(someLoopback(), 0))))
+	client := got(net.DialUDP("udp", nil, server.LocalAddr().(*net.UDPAddr)))
+	tb.Cleanup(func() { _, _ = server.Close(), client.Close() })
+	go func() {
+		for buffer := make([]byte, smallMessage); ; {
+			n, from, err := server.ReadFromUDPAddrPort(buffer)
+			if err != nil {
+				return
+			}
+			_, _ = server.WriteToUDPAddrPort(buffer[:n], from)
+		}
+	}()
+	buffer := make([]byte, smallMessage)
+	return func() {
+		for range roundTrips {
+			got(client.Write(buffer))
+			got(client.Read(buffer))
+		}
+	}
+}
+
+func batchPingPong(tb testing.TB) func() {
+	hit := func(conn *udp.Conn, flow udp.Flow) {
+		conn.Add(flow, smallMessage)
+		conn.Flush()
+	}
+	client, toClient := udpSocket(tb, nil)
+	_, toServer := udpSocket(tb, func(conn *udp.Conn, _ *udp.Datagram) { hit(conn, toClient) })
+	answered := func(uintptr) bool { return len(client.Receive()) > 0 }
+	return func() {
+		for range roundTrips {
+			hit(client, toServer)
+			client.Await(answered)
+		}
+	}
+}
