@@ -1,4 +1,4 @@
-//go:build !ibverbs
+//go:build !ibverbs || !cgo
 
 package verbs
 
