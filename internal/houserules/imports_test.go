@@ -89,9 +89,11 @@ var layers = []struct {
 	{[]string{
 		"cmd",
 		"internal/cli",
+		"internal/conformance",
 		"internal/houserules",
 		"internal/ibsimtest",
 		"internal/peers",
+		"internal/rxetest",
 	}, false},
 }
 

@@ -1,0 +1,188 @@
+//go:build integration
+
+package rxetest
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"os/exec"
+	"strconv"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+)
+
+// patience is generous, since it only matters when a program hangs.
+const patience = 90 * time.Second
+
+const shellPort = "7000"
+
+// guest is the one Linux machine that all tests share. It has one emulated CPU and its programs spin, so they take turns.
+type guest struct {
+	*cable
+	script *exec.Cmd
+	ended  chan struct{}
+}
+
+var (
+	running *guest
+	plugIn  = sync.OnceValues(layCable)
+	boot    = sync.OnceValue(bootGuest)
+)
+
+func theGuest(t *testing.T) *guest {
+	t.Helper()
+	if why := os.Getenv(missingVariable); why != "" {
+		need(t, errors.New(why))
+	}
+	_, err := plugIn()
+	need(t, err)
+	if err := boot(); err != nil {
+		t.Fatal(err)
+	}
+	return running
+}
+
+func bootGuest() error {
+	g := &guest{ended: make(chan struct{})}
+	g.cable, _ = plugIn()
+	// The guest gives a shell to each connection, which only this namespace can make.
+	g.script = exec.Command(bootScript, "-t", guestTap, "-a", guest4+"/24", "-a", guest6+"/64", "-T", "3600",
+		"-f", built("sluice-ibverbs")+":/usr/local/bin/sluice", "-f", built("conformance"),
+		"--", "nc", "-ll", "-p", shellPort, "-e", "sh")
+	g.script.Stdout, g.script.Stderr = os.Stderr, os.Stderr
+	if err := g.script.Start(); err != nil {
+		return err
+	}
+	running = g
+	go func() {
+		_ = g.script.Wait() // it has said why
+		close(g.ended)
+	}()
+	for deadline := time.After(2 * patience); ; {
+		if _, err := g.run("true", time.Second); err == nil {
+			return nil
+		}
+		select {
+		case <-g.ended:
+			return errors.New("the guest stopped")
+		case <-deadline:
+			return errors.New("the guest does not answer")
+		case <-time.After(100 * time.Millisecond):
+		}
+	}
+}
+
+// shutDown lets the script remove its files.
+func shutDown() {
+	if running != nil && running.script.Process.Signal(syscall.SIGTERM) == nil {
+		<-running.ended
+	}
+}
+
+// shell starts a command line. Its answer is the process ID, the output and the exit status, each from a new line.
+func (g *guest) shell(line string, connectWithin time.Duration) (pid string, wait func() (string, error), err error) {
+	conn, err := net.DialTimeout("tcp", net.JoinHostPort(guest4, shellPort), connectWithin)
+	if err != nil {
+		return "", nil, err
+	}
+	_ = conn.SetDeadline(time.Now().Add(patience)) // which fails only once closed
+	fmt.Fprintf(conn, "sh -c 'echo $$; exec \"$@\"' - %s </dev/null 2>&1; printf '\\n%%d' $?; exit\n", line)
+	answer := bufio.NewReader(conn)
+	if pid, err = answer.ReadString('\n'); err != nil {
+		return "", nil, errors.Join(err, conn.Close())
+	}
+	return strings.TrimSpace(pid), func() (string, error) {
+		defer conn.Close()
+		all, err := io.ReadAll(answer)
+		if err != nil {
+			return string(all), err
+		}
+		cut := strings.LastIndexByte(string(all), '\n') + 1
+		if status := string(all[cut:]); status != "0" {
+			err = errors.New("exit status " + status)
+		}
+		return string(all[:cut]), err
+	}, nil
+}
+
+func (g *guest) run(line string, connectWithin time.Duration) (string, error) {
+	_, wait, err := g.shell(line, connectWithin)
+	if err != nil {
+		return "", err
+	}
+	return wait()
+}
+
+// process is a program on either side. It is killed with the test, which shows its output on failure.
+type process struct {
+	t    *testing.T
+	line string
+	wait func() (output string, err error)
+}
+
+func watch(t *testing.T, line string, wait func() (string, error), kill func()) process {
+	hasEnded := false
+	p := process{t, line, sync.OnceValues(func() (string, error) {
+		output, err := wait()
+		hasEnded = !errors.Is(err, os.ErrDeadlineExceeded)
+		return output, err
+	})}
+	t.Cleanup(func() {
+		if !hasEnded {
+			kill()
+		}
+		if output, err := p.wait(); t.Failed() {
+			t.Logf("%s: %v\n%s", line, err, output)
+		}
+	})
+	return p
+}
+
+func (p process) succeeds() string {
+	p.t.Helper()
+	output, err := p.wait()
+	if err != nil {
+		p.t.Fatalf("%s: %v", p.line, err)
+	}
+	return output
+}
+
+// start runs a program in the guest. The line may use $GID4 and $GID6.
+func (g *guest) start(t *testing.T, line string) process {
+	t.Helper()
+	pid, wait, err := g.shell(line, patience)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return watch(t, line, wait, func() { _, _ = g.run("kill -9 "+pid, patience) }) // it may have just ended
+}
+
+// await waits until a command in the guest prints a text.
+func (g *guest) await(t *testing.T, line, text string) {
+	t.Helper()
+	eventually(t, line+" shows "+text, func() bool {
+		output, _ := g.run(line, patience) // a failure prints no such text
+		return strings.Contains(output, text)
+	})
+}
+
+func eventually(t *testing.T, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(patience); !holds(); time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("waited in vain until %s", what)
+		}
+	}
+}
+
+// listening is how /proc/net/tcp and tcp6 show a socket that listens on a port.
+func listening(port int) string {
+	return ":" + strings.ToUpper(strconv.FormatInt(int64(port), 16)) + " 00000000"
+}
