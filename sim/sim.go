@@ -9,6 +9,7 @@ import (
 	"runtime"
 
 	"github.com/sluice/sluice/internal/model"
+	"github.com/sluice/sluice/internal/tap"
 	"github.com/sluice/sluice/internal/timeline"
 	"github.com/sluice/sluice/scenario"
 	"github.com/sluice/sluice/sim/internal/network"
@@ -69,7 +70,10 @@ func run(ctx context.Context, s *scenario.Scenario, options Options, config netw
 	if options.OnPause != nil {
 		config.OnPause = func(c wire.PauseChange) { options.OnPause(Pause{c.At, laneOf(m, c.Port, c.Lane), c.Paused}) }
 	}
-	n := network.New(m, config)
+	n, err := newNetwork(m, config, tap.Requested(ctx))
+	if err != nil {
+		return nil, err
+	}
 	watcher := observer{sampler: newSampler(n, options.Sample), meter: newMeter(n, options.Progress)}
 	var result *Result
 	if wanted := timeline.Requested(ctx); wanted != nil {

@@ -38,6 +38,7 @@ type simFlags struct {
 	sets                                  []string
 	json                                  bool
 	logs                                  ncclLogs
+	pcap                                  pcapFlags
 }
 
 const mostThreads = 256
@@ -58,6 +59,7 @@ keeps the results so far.
 Exit status: 0 if every flow and job is done, 1 if one is not or a finding is an error, 2 for bad input.`,
 		Example: `  sluice sim incast.yaml
   sluice sim incast.yaml --set cc.algorithm=hpcc --set pfc.enabled=false --out run
+  sluice sim incast.yaml --pcap h0
   sluice sim config.txt --compat hpcc --out run
   sluice sim flows.cm --topology fat_tree.topo --compat htsim
   sluice sim job.yaml --topology ibnetdiscover.txt --tables lfts.txt
@@ -92,6 +94,7 @@ Exit status: 0 if every flow and job is done, 1 if one is not or a finding is an
 	flags.StringVar(&f.out, "out", "", "write the results and report.html to this `folder`")
 	flags.BoolVar(&f.json, "json", false, "print the summary as JSON")
 	f.logs.addFlag(cmd)
+	f.pcap.addFlags(cmd)
 	_ = cmd.RegisterFlagCompletionFunc("compat", cobra.FixedCompletions(compatNames, cobra.ShellCompDirectiveNoFileComp))
 	return cmd
 }
@@ -172,6 +175,9 @@ func (f *simFlags) run(cmd *cobra.Command, input load.Input) error {
 	defer stop()
 	// A later Ctrl-C ends the process, but not the echo of this one that a wrapper may pass on.
 	context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, stop) })
+	if ctx, err = f.pcap.request(ctx, &batch, f.out); err != nil {
+		return err
+	}
 	var frames *timeline.Timeline
 	if f.out != "" {
 		ctx, frames = timeline.Request(ctx)
@@ -189,6 +195,7 @@ func (f *simFlags) run(cmd *cobra.Command, input load.Input) error {
 	if err := cmp.Or(f.save(&batch, fct, result, frames), f.print(cmd.OutOrStdout(), &result.Summary)); err != nil {
 		return err
 	}
+	f.pcap.tell(cmd)
 	progress.finish(&result.Summary, f.out)
 	if foundTrouble(&result.Summary) {
 		return errTrouble

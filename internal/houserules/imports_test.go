@@ -46,6 +46,7 @@ var layers = []struct {
 		"internal/ibverify",
 		"internal/job",
 		"internal/route",
+		"internal/tap",
 		"internal/timeline",
 		"internal/traffic",
 	}, true},

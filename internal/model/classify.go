@@ -68,6 +68,9 @@ func (m *Model) ReplyMarking(id traffic.FlowID) Marking {
 // DSCP is that field alone.
 func (m Marking) DSCP() int { return int(m & 63) }
 
+// PCP is the VLAN priority alone.
+func (m Marking) PCP() int { return int(m >> 6) }
+
 // Routed is what is left of a marking after a switch has sent it on to another.
 func (p *Profile) Routed(m Marking) Marking {
 	if *p.Switch.KeepsPCP {

@@ -71,7 +71,15 @@ func (f *Framing) Data(payload units.Bytes, opcode transport.Opcode) units.Bytes
 	return max(1, (payload+f.padMask)&^f.padMask+units.Bytes(f.overhead[opcode%128]))
 }
 
-// Segment is the TCP frame that does.
+// Payload undoes Data, but for the padding.
+func (f *Framing) Payload(frame units.Bytes, opcode transport.Opcode) units.Bytes {
+	return frame - units.Bytes(f.overhead[opcode%128])
+}
+
+// IsTagged reports whether the frames have a VLAN tag.
+func (f *Framing) IsTagged() bool { return f.tag > 0 }
+
+// Segment is the TCP frame that carries a payload.
 func (f *Framing) Segment(payload units.Bytes) units.Bytes {
 	return max(shortestFrame, payload+f.tcp)
 }

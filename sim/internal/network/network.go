@@ -48,6 +48,8 @@ type Network struct {
 	inspector
 	onPause  func(wire.PauseChange)
 	pauseLog []wire.PauseChange
+	tap      *wire.Tap
+	onFrame  func(*wire.Sighting)
 }
 
 // View is the devices as one thread sees them.
@@ -150,6 +152,17 @@ func (n *Network) Lanes(yield func(graph.PortID, wire.Lane) bool) {
 				return
 			}
 		}
+	}
+}
+
+// Tap has Run hand over the frames of a port, in order of time.
+func (n *Network) Tap(port graph.PortID, each func(*wire.Sighting)) {
+	n.tap, n.onFrame = n.Wire.Tap(port), each
+}
+
+func (n *Network) reportFrames(until units.Time) {
+	if n.tap != nil {
+		n.tap.Drain(until, n.onFrame)
 	}
 }
 

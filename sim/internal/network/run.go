@@ -43,12 +43,14 @@ const eventsPerStep = 1 << 17
 // threads nor an observer can change where it ends.
 func (n *Network) Run(ctx context.Context, observer Observer) Ending {
 	defer n.scheduler.Close()
+	defer n.reportFrames(units.Never)
 	stop := cmp.Or(n.Model.Scenario.Stop, 2*limit.SimulatedFor)
 	settle := n.settlingTime()
 	check := checker{next: n.Begin + settle, gap: settle, last: unknown}
 	for ctx.Err() == nil {
 		n.Now = n.scheduler.Advance(min(stop, check.next, n.faults.next(), observer.NextSample()), eventsPerStep)
 		n.reportPauses()
+		n.reportFrames(n.Now)
 		if n.Now == observer.NextSample() {
 			observer.Sample()
 		}

@@ -14,8 +14,8 @@ import (
 	"github.com/sluice/sluice/units"
 )
 
-// firstPSN is spread over the whole space, as on a real connection.
-func (h *Hosts) firstPSN(id traffic.FlowID) transport.PSN {
+// FirstPSN is spread over the whole space, as on a real connection.
+func (h *Hosts) FirstPSN(id traffic.FlowID) transport.PSN {
 	return transport.PSN(0).Add(int64(random.New(*h.model.Scenario.Seed, random.Sequence, uint32(id)) >> 40))
 }
 
@@ -55,7 +55,7 @@ func (h *Hosts) open(qp *queuePair, id traffic.FlowID, node graph.NodeID, now un
 		qp.address = reply
 	}
 	h.bind(qp)
-	qp.Reset(qp.config, h.firstPSN(id), h.model.RetransmitTimeout(id))
+	qp.Reset(qp.config, h.FirstPSN(id), h.model.RetransmitTimeout(id))
 	qp.accounted, qp.pausedClock = now, h.wire.PausedFor(qp.port, qp.lane, now)
 }
 

@@ -24,7 +24,7 @@ type receiver struct {
 func (h *Hosts) newReceiver(id traffic.FlowID) receiver {
 	_, replyTo := ecmp.Addresses(&h.model.Traffic.Flows[id])
 	return receiver{
-		Responder: transport.NewResponder(h.firstPSN(id)), replyTo: replyTo,
+		Responder: transport.NewResponder(h.FirstPSN(id)), replyTo: replyTo,
 		ackFlags: packet.Flags(h.model.ReplyMarking(id)) | h.special(id), messagesLeft: h.messagesOf(id),
 	}
 }

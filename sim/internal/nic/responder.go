@@ -23,7 +23,7 @@ type responder struct {
 
 func (h *Hosts) responderOf(flow traffic.FlowID) *responder {
 	if h.responders[flow] == nil {
-		h.responders[flow] = &responder{Responder: transport.NewResponder(h.firstPSN(flow)), config: h.configOf(flow)}
+		h.responders[flow] = &responder{Responder: transport.NewResponder(h.FirstPSN(flow)), config: h.configOf(flow)}
 	}
 	return h.responders[flow]
 }

@@ -15,6 +15,7 @@ type linkState struct {
 	corruptPauses      int64
 	dropEvery, counted int32
 	mortal             bool // its host is dead at times
+	tap                *tapEnd
 }
 
 func (w *Wire) peer(id graph.PortID) graph.PortID { return w.Ports[id].peerTarget.Port() }
@@ -65,6 +66,9 @@ func (w *Wire) Lost(id graph.PortID, lane Lane, now units.Time, pkt *packet.Pack
 		_, lost = w.model.DeadFor(w.Ports[id].Node, now)
 		cause = DeadHost
 	}
+	if w.details[id].tap != nil {
+		w.sight(id, now, pkt, lost)
+	}
 	if lost {
 		w.Refuse(id, lane, now, pkt, cause)
 	}
@@ -87,7 +91,7 @@ func (w *Wire) BringUp(id graph.PortID, now units.Time) {
 	p, detail, peer := &w.Ports[id], &w.details[id], w.peer(id)
 	p.Flags &^= Down
 	detail.voidUntil = max(now, w.Ports[peer].BusyUntil)
-	if detail.errorRate == 0 && detail.dropEvery == 0 && !detail.mortal {
+	if detail.errorRate == 0 && detail.dropEvery == 0 && !detail.mortal && detail.tap == nil {
 		p.SuspectUntil = detail.voidUntil + max(w.Ports[peer].delay, w.details[peer].pauseDelay)
 	}
 }

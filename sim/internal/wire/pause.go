@@ -126,7 +126,11 @@ func (w *Wire) OnPauseFrame(e *engine.Event) {
 	id, now := e.Target.Port(), e.Time
 	state := &w.details[id].pauseState
 	if now <= w.Ports[id].SuspectUntil {
-		if cause, lost := w.lost(id, now-w.details[w.peer(id)].pauseDelay); lost {
+		cause, lost := w.lost(id, now-w.details[w.peer(id)].pauseDelay)
+		if w.details[id].tap != nil {
+			w.sightPause(id, now, &e.Packet, lost)
+		}
+		if lost {
 			if cause == LinkError {
 				w.details[id].corruptPauses++
 			}

@@ -1,0 +1,59 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sluice/sluice/internal/format/pcap"
+	"github.com/sluice/sluice/internal/outfile"
+	"github.com/sluice/sluice/internal/tap"
+	"github.com/sluice/sluice/units"
+)
+
+// pcapFlags ask sim for a capture.
+type pcapFlags struct {
+	port, path string
+	snap       int
+	frames     int64
+}
+
+func (f *pcapFlags) addFlags(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.port, "pcap", "", "capture the frames of this `port`: leaf0:3, h0, or leaf0,spine1")
+	cmd.Flags().StringVar(&f.path, "pcap-file", "", "write them to this `file` (default: such as leaf0-3.pcap, in the --out folder if there is one)")
+	cmd.Flags().IntVar(&f.snap, "pcap-snap", 0, "keep only the first `N` bytes of each; 128 holds all headers")
+}
+
+// request begins the file, if a capture was asked for.
+func (f *pcapFlags) request(ctx context.Context, batch *outfile.Batch, dir string) (context.Context, error) {
+	switch {
+	case f.port == "" && (f.path != "" || f.snap != 0):
+		return nil, errors.New("--pcap-file and --pcap-snap need --pcap PORT")
+	case f.port == "":
+		return ctx, nil
+	case f.snap < 0 || f.snap > pcap.WholeFrames:
+		return nil, fmt.Errorf("--pcap-snap: %d is outside the range 0 to %d", f.snap, pcap.WholeFrames)
+	}
+	f.path = cmp.Or(f.path, filepath.Join(dir, regexp.MustCompile(`[^\pL\pN_-]+`).ReplaceAllString(f.port, "-")+".pcap"))
+	file, err := batch.Create(f.path)
+	if err != nil {
+		return nil, err
+	}
+	w := pcap.NewWriter(file, cmp.Or(f.snap, pcap.WholeFrames))
+	return tap.Request(ctx, &tap.Tap{Port: f.port, Frame: func(at units.Time, frame []byte) {
+		f.frames++
+		w.Write(time.Duration(at/units.Nanosecond), frame)
+	}}), nil
+}
+
+func (f *pcapFlags) tell(cmd *cobra.Command) {
+	if f.port != "" {
+		fmt.Fprintf(cmd.ErrOrStderr(), "Wrote %d frames to %s.\n", f.frames, f.path)
+	}
+}

@@ -1,0 +1,126 @@
+// Package capture makes real Ethernet frames of simulated ones. What a simulated packet does not
+// carry, it works out from the packet's flow.
+package capture
+
+import (
+	"encoding/binary"
+	"net/netip"
+
+	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/model"
+	"github.com/sluice/sluice/internal/roce"
+	"github.com/sluice/sluice/internal/traffic"
+	"github.com/sluice/sluice/internal/transport"
+	"github.com/sluice/sluice/sim/internal/packet"
+	"github.com/sluice/sluice/sim/internal/wire"
+	"github.com/sluice/sluice/units"
+)
+
+const (
+	vlan     = 1
+	hopLimit = 64
+)
+
+// Encoder takes the frames of one port in order.
+type Encoder struct {
+	model    *model.Model
+	firstPSN func(traffic.FlowID) transport.PSN
+	latest   map[traffic.FlowID]int64 // the packet of each flow that was last seen or answered, from zero
+
+	frame, payload []byte
+}
+
+// New is told where the sequence numbers of each RDMA flow start.
+func New(m *model.Model, firstPSN func(traffic.FlowID) transport.PSN) *Encoder {
+	return &Encoder{model: m, firstPSN: firstPSN, latest: map[traffic.FlowID]int64{}, payload: make([]byte, 1<<16)}
+}
+
+func macOf(port graph.PortID) roce.MAC {
+	mac := roce.MAC{0x02}
+	binary.BigEndian.PutUint32(mac[2:], uint32(port)+1)
+	return mac
+}
+
+func (e *Encoder) addressOf(host graph.NodeID) netip.Addr {
+	var ip [4]byte
+	binary.BigEndian.PutUint32(ip[:], e.model.Graph.Nodes[host].IP())
+	return netip.AddrFrom4(ip)
+}
+
+// Encode returns bytes that are valid until the next call.
+func (e *Encoder) Encode(s *wire.Sighting) []byte {
+	link := &e.model.Graph.Ports[s.From]
+	f := roce.Frame{Kind: roce.V2, From: macOf(s.From), To: macOf(link.Peer), HopLimit: hopLimit}
+	switch {
+	case s.IsPause:
+		e.frame = e.pause(&f, s, e.model.Profile(link.Node).PFC.Quanta)
+	case e.model.Traffic.Style(s.Packet.Flow).TCP:
+		e.address(&f, &s.Packet)
+		e.frame = e.segment(&f, &s.Packet)
+	default:
+		e.address(&f, &s.Packet)
+		h, payload := e.headers(s)
+		e.frame = f.AppendRoCE(e.frame[:0], &h, e.payload[:payload])
+	}
+	return e.frame
+}
+
+func (e *Encoder) pause(f *roce.Frame, s *wire.Sighting, quanta int) []byte {
+	pausing, resuming := s.PauseLanes()
+	for lane, priority := range e.model.Priorities {
+		if (pausing | resuming).Has(wire.Lane(lane)) {
+			f.Priorities |= 1 << priority
+		}
+		if pausing.Has(wire.Lane(lane)) {
+			f.Quanta[priority] = uint16(quanta)
+		}
+	}
+	return f.AppendPFC(e.frame[:0])
+}
+
+func (e *Encoder) address(f *roce.Frame, pkt *packet.Packet) {
+	flow, style, marking := &e.model.Traffic.Flows[pkt.Flow], e.model.Traffic.Style(pkt.Flow), pkt.Flags.Marking()
+	from, to := flow.Dst, flow.Src
+	if f.Class = uint8(marking.DSCP() << 2); pkt.Flags&packet.Data != 0 {
+		from, to, f.Class = to, from, f.Class|roce.ECT0
+		if pkt.Flags&packet.Marked != 0 {
+			f.Class |= roce.CE
+		}
+	}
+	f.Tagged, f.Tag = e.model.Profile(from).Framing.IsTagged(), uint16(marking.PCP()<<13|vlan)
+	destination := e.addressOf(to)
+	switch group := uint16(e.model.Traffic.Item(pkt.Flow)); style.Audience {
+	case traffic.Broadcast:
+		destination, f.To = netip.AddrFrom4([4]byte{255, 255, 255, 255}), roce.MAC{255, 255, 255, 255, 255, 255}
+	case traffic.Multicast:
+		destination, f.To = netip.AddrFrom4([4]byte{239, 1, byte(group >> 8), byte(group)}), roce.MAC{1, 0, 0x5e, 1, byte(group >> 8), byte(group)}
+	case traffic.Unicast:
+	}
+	f.Source, f.Destination = netip.AddrPortFrom(e.addressOf(from), flow.SrcPort), netip.AddrPortFrom(destination, roce.Port)
+}
+
+// position undoes the wrapping of a sequence number.
+func (e *Encoder) position(flow traffic.FlowID, first, psn transport.PSN) int64 {
+	e.latest[flow] += psn.Sub(first.Add(e.latest[flow]))
+	return e.latest[flow]
+}
+
+// segment numbers the bytes from one, as if after a handshake.
+func (e *Encoder) segment(f *roce.Frame, pkt *packet.Packet) []byte {
+	flow := &e.model.Traffic.Flows[pkt.Flow]
+	mss := e.model.Profile(flow.Src).TCP.MSS
+	before := units.Bytes(e.position(pkt.Flow, 0, pkt.Sequence.PSN())) * mss
+	if flow.Size > 0 {
+		before = min(before, flow.Size)
+		mss = min(mss, flow.Size-before)
+	}
+	if pkt.Flags&packet.Data != 0 {
+		f.Destination = netip.AddrPortFrom(f.Destination.Addr(), tcpPort)
+		return f.AppendTCP(e.frame[:0], roce.Segment{Sequence: uint32(1 + before), Acknowledged: 1}, e.payload[:mss])
+	}
+	f.Source, f.Destination = netip.AddrPortFrom(f.Source.Addr(), tcpPort), netip.AddrPortFrom(f.Destination.Addr(), flow.SrcPort)
+	return f.AppendTCP(e.frame[:0], roce.Segment{Sequence: 1, Acknowledged: uint32(1 + before), EchoesMark: pkt.Flags&packet.Marked != 0}, nil)
+}
+
+// tcpPort is iperf3's.
+const tcpPort = 5201
