@@ -39,7 +39,7 @@ type Level struct {
 }
 
 // Hosts selects hosts. Each entry is a name (h3), a position from 0 (3), a range (h0-h15 or 0-15) or
-// a pattern (gpu-*). No entry means all hosts.
+// a pattern (gpu-*) or a Slurm list (h[0-3,8]). No entry means all hosts.
 type Hosts []string
 
 // Common is what every generated workload has.

@@ -43,11 +43,11 @@ loop, 2 for bad input.`,
 }
 
 func (f *routeFlags) run(cmd *cobra.Command, args []string) error {
-	topology, isInfiniBand, err := infiniBandTopology(cmd, args[0])
+	topology, err := infiniBandTopology(cmd, args[0])
 	if err != nil {
 		return err
 	}
-	if isInfiniBand {
+	if topology != nil {
 		return f.runInfiniBand(cmd, topology)
 	}
 	return f.runEthernet(cmd, args[0])

@@ -13,16 +13,19 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/sluice/sluice/internal/finding"
-	"github.com/sluice/sluice/internal/format/hostlist"
 	"github.com/sluice/sluice/internal/format/ibdiag"
 	"github.com/sluice/sluice/internal/ib"
 	"github.com/sluice/sluice/internal/ibroute/survey"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/internal/model"
+	"github.com/sluice/sluice/internal/nodelist"
 	"github.com/sluice/sluice/internal/outfile"
+	"github.com/sluice/sluice/internal/problem"
 	"github.com/sluice/sluice/internal/report"
 	"github.com/sluice/sluice/internal/textfile"
 )
 
-const ibRouteHelp = `For InfiniBand, FILE is the output of ibnetdiscover. Compute forwarding tables that reach every pair
+const ibRouteHelp = `For InfiniBand, FILE is the output of ibnetdiscover, or a scenario. Compute forwarding tables that reach every pair
 and have no credit loop on one lane, verify them, and with --out write them for opensm -R file -U.
 --tables alone measures the tables that you have. --job balances for a job's hosts: a Slurm list such
 as n[001-064], or a file with such lists, host names or node descriptions.`
@@ -72,24 +75,31 @@ func firstFlagFor(cmd *cobra.Command, kind string) (name string) {
 }
 
 // infiniBandTopology tells the kind of fabric from the file's content. A pipe can be read only once, so there the flags tell.
-func infiniBandTopology(cmd *cobra.Command, path string) (file textfile.File, isInfiniBand bool, err error) {
+func infiniBandTopology(cmd *cobra.Command, path string) (*subnetSource, error) {
 	ibFlag := firstFlagFor(cmd, forInfiniBand)
 	if info, err := os.Stat(path); ibFlag == "" && (err != nil || !info.Mode().IsRegular()) {
-		return file, false, nil //nolint:nilerr // the other kind's reader reports it
+		return nil, nil //nolint:nilerr // the other kind's reader reports it
 	}
-	if file, err = textfile.Read(path); err != nil {
-		return file, false, err
+	file, err := textfile.Read(path)
+	if err != nil {
+		return nil, err
 	}
-	isInfiniBand = ibdiag.DetectTopology(file)
-	switch other := firstFlagFor(cmd, forEthernet); {
-	case isInfiniBand && other != "":
-		err = usageError(cmd, fmt.Errorf("%s is for Ethernet, and %s is an InfiniBand fabric", other, path))
-	case !isInfiniBand && ibdiag.DetectTables(file):
-		err = file.Errorf(0, "has forwarding tables; give it with --tables, and the output of ibnetdiscover as FILE")
-	case !isInfiniBand && ibFlag != "":
-		err = usageError(cmd, fmt.Errorf("%s is for InfiniBand, and %s is not the output of ibnetdiscover", ibFlag, path))
+	source := &subnetSource{file: file}
+	if !ibdiag.DetectTopology(file) {
+		if ibdiag.DetectTables(file) {
+			return nil, file.Errorf(0, "has forwarding tables; give it with --tables, and the output of ibnetdiscover as FILE")
+		}
+		source.scenario, err = load.Fabric(path, func(*problem.Problem) {})
+		if isInfiniBand := err == nil && model.IsInfiniBand(&source.scenario.Fabric); !isInfiniBand && ibFlag == "" {
+			return nil, nil
+		} else if !isInfiniBand {
+			return nil, usageError(cmd, fmt.Errorf("%s is for InfiniBand, and %s is not the output of ibnetdiscover or a scenario of InfiniBand", ibFlag, path))
+		}
 	}
-	return file, isInfiniBand, err
+	if other := firstFlagFor(cmd, forEthernet); other != "" {
+		return nil, usageError(cmd, fmt.Errorf("%s is for Ethernet, and %s is an InfiniBand fabric", other, path))
+	}
+	return source, nil
 }
 
 func (f *routeFlags) checkInfiniBandFlags(cmd *cobra.Command) error {
@@ -145,7 +155,7 @@ func (f *routeFlags) createOutputs(batch *outfile.Batch, topology string) (table
 	return tables, hosts, err
 }
 
-func (f *routeFlags) runInfiniBand(cmd *cobra.Command, topology textfile.File) error {
+func (f *routeFlags) runInfiniBand(cmd *cobra.Command, topology *subnetSource) error {
 	if err := f.checkInfiniBandFlags(cmd); err != nil {
 		return usageError(cmd, err)
 	}
@@ -155,7 +165,7 @@ func (f *routeFlags) runInfiniBand(cmd *cobra.Command, topology textfile.File) e
 	}
 	var batch outfile.Batch
 	defer batch.Discard()
-	tablesFile, hostFile, err := f.createOutputs(&batch, topology.Name)
+	tablesFile, hostFile, err := f.createOutputs(&batch, topology.file.Name)
 	if err != nil {
 		return err
 	}
@@ -164,7 +174,7 @@ func (f *routeFlags) runInfiniBand(cmd *cobra.Command, topology textfile.File) e
 		return err
 	}
 	if s := found.Suggestion; s != nil {
-		s.NodeList = hostlist.Compress(s.Servers)
+		s.NodeList = nodelist.Compress(s.Servers)
 	}
 	if found.Computed != nil || found.Suggestion != nil {
 		if err := writeInfiniBand(request.Fabric, tables, tablesFile, found.Suggestion, hostFile); err != nil {

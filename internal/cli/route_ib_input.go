@@ -15,13 +15,38 @@ import (
 	"github.com/sluice/sluice/internal/ib"
 	"github.com/sluice/sluice/internal/ibroute"
 	"github.com/sluice/sluice/internal/ibroute/survey"
+	"github.com/sluice/sluice/internal/model"
 	"github.com/sluice/sluice/internal/problem"
 	"github.com/sluice/sluice/internal/textfile"
+	"github.com/sluice/sluice/scenario"
 )
 
-func (f *routeFlags) readInfiniBand(cmd *cobra.Command, topology textfile.File) (r survey.Request, err error) {
+// A subnetSource is the output of ibnetdiscover, or a scenario.
+type subnetSource struct {
+	file     textfile.File
+	scenario *scenario.Scenario
+}
+
+// read gives the tables too, if a scenario names some.
+func (s *subnetSource) read() (*ib.Fabric, ib.Tables, error) {
+	if s.scenario == nil {
+		fabric, err := ibdiag.ReadTopology(s.file)
+		return fabric, nil, err
+	}
+	made, err := model.CompileSubnet(s.scenario)
+	if err != nil {
+		return nil, nil, err
+	}
+	if s.scenario.InfiniBand.TablesFile == "" {
+		return made.Fabric, nil, nil
+	}
+	return made.Fabric, made.Tables, nil
+}
+
+func (f *routeFlags) readInfiniBand(cmd *cobra.Command, source *subnetSource) (r survey.Request, err error) {
+	topology := source.file
 	r = survey.Request{Compute: f.ib.out != "" || f.ib.repair, Repair: f.ib.repair, EqualLinks: f.ib.equalLinks}
-	if r.Fabric, err = ibdiag.ReadTopology(topology); err != nil {
+	if r.Fabric, r.Given, err = source.read(); err != nil {
 		return r, err
 	}
 	if cmd.Flags().Changed("lmc") {
@@ -29,10 +54,12 @@ func (f *routeFlags) readInfiniBand(cmd *cobra.Command, topology textfile.File) 
 			return r, err
 		}
 	}
-	if r.Given, err = readForwardingTables(cmd, r.Fabric, f.ib.tables); err != nil {
-		return r, err
+	if f.ib.tables != nil {
+		if r.Given, err = readForwardingTables(cmd, r.Fabric, f.ib.tables); err != nil {
+			return r, err
+		}
 	}
-	if r.Given != nil && !cmd.Flags().Changed("lmc") && ibdiag.FormOf(topology) != ibdiag.Nodes {
+	if r.Given != nil && source.scenario == nil && !cmd.Flags().Changed("lmc") && ibdiag.FormOf(topology) != ibdiag.Nodes {
 		r.Fabric.InferLMC(r.Given)
 	}
 	index, whole := hostlist.NewIndex(r.Fabric), r.Fabric.Clone()
@@ -72,9 +99,6 @@ func setLMC(fabric *ib.Fabric, lmc uint8) error {
 }
 
 func readForwardingTables(cmd *cobra.Command, fabric *ib.Fabric, paths []string) (ib.Tables, error) {
-	if paths == nil {
-		return nil, nil
-	}
 	reader := ibdiag.NewTableReader(fabric)
 	for _, path := range paths {
 		file, err := textfile.Read(path)

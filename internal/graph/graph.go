@@ -25,7 +25,8 @@ type Graph struct {
 	Ends []ib.End
 
 	byName   map[string]NodeID
-	numbered bool // every name is a number
+	adapters map[string][]NodeID // of an imported subnet, by the first word of their descriptions
+	numbered bool                // every name is a number
 }
 
 // Node is a host or a switch.

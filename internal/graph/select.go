@@ -4,9 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"regexp"
 	"strconv"
 	"strings"
 
+	"github.com/sluice/sluice/internal/nodelist"
 	"github.com/sluice/sluice/internal/problem"
 )
 
@@ -40,7 +42,7 @@ func (g *Graph) findHost(name string) (NodeID, bool) {
 	return NodeID(position), err == nil && !g.numbered && position < uint64(g.Hosts)
 }
 
-// SelectHosts resolves names, positions, ranges and patterns, in order and without repeats. No
+// SelectHosts resolves names, positions, ranges, patterns and Slurm's lists, in order and without repeats. No
 // entry selects every host.
 func (g *Graph) SelectHosts(entries []string) ([]NodeID, error) {
 	if len(entries) == 0 {
@@ -66,6 +68,12 @@ func (g *Graph) hostsOf(entry string) ([]NodeID, error) {
 	if host, ok := g.findHost(entry); ok {
 		return []NodeID{host}, nil
 	}
+	if hosts := g.adapters[entry]; hosts != nil {
+		return hosts, nil
+	}
+	if slurmRange.MatchString(entry) && !strings.ContainsAny(entry, "*?") {
+		return g.hostsOfList(entry)
+	}
 	if strings.ContainsAny(entry, patternCharacters) {
 		return match(entry, g.Nodes[:g.Hosts])
 	}
@@ -85,6 +93,24 @@ func (g *Graph) hostsOf(entry string) ([]NodeID, error) {
 	}
 	_, err := g.Host(entry)
 	return nil, err
+}
+
+var slurmRange = regexp.MustCompile(`\[[0-9][-0-9,]*\]`)
+
+func (g *Graph) hostsOfList(list string) (hosts []NodeID, err error) {
+	names, err := nodelist.Expand(list)
+	for _, name := range names {
+		if adapters := g.adapters[name]; adapters != nil {
+			hosts = append(hosts, adapters...)
+			continue
+		}
+		host, err := g.Host(name)
+		if err != nil {
+			return nil, err
+		}
+		hosts = append(hosts, host)
+	}
+	return hosts, err
 }
 
 // SelectDevices resolves a name or a pattern.

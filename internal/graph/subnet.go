@@ -3,6 +3,7 @@ package graph
 import (
 	"cmp"
 	"strconv"
+	"strings"
 
 	"github.com/sluice/sluice/fabric"
 	"github.com/sluice/sluice/internal/ib"
@@ -22,7 +23,7 @@ func FromSubnet(t *fabric.Topology, f *ib.Fabric) (*Graph, error) {
 	case t.HostPrefix != nil:
 		return nil, problem.Key("host_prefix", "these hosts have names of their own")
 	}
-	g, names, idOf := &Graph{}, f.Names(), map[ib.End]PortID{}
+	g, names, idOf := &Graph{adapters: map[string][]NodeID{}}, f.Names(), map[ib.End]PortID{}
 	add := func(name string, ends []ib.End) {
 		node := Node{Name: name, FirstPort: PortID(len(g.Ends))}
 		for _, end := range ends {
@@ -35,6 +36,9 @@ func FromSubnet(t *fabric.Topology, f *ib.Fabric) (*Graph, error) {
 		if name := names[host.Node]; f.IsSwitch(f.Port(host).Peer.Node) {
 			if len(endsOf(f, host.Node)) > 1 {
 				name += "/P" + strconv.Itoa(int(host.Port))
+			}
+			if server, _, named := strings.Cut(name, " "); named {
+				g.adapters[server] = append(g.adapters[server], NodeID(len(g.Nodes)))
 			}
 			add(name, []ib.End{host})
 		}

@@ -32,6 +32,7 @@ var layers = []struct {
 		"internal/collective",
 		"internal/cycles",
 		"internal/ib",
+		"internal/nodelist",
 		"internal/roce",
 		"internal/seqset",
 		"internal/site",

@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/sluice/sluice/internal/format/hostlist"
 	"github.com/sluice/sluice/internal/ib"
+	"github.com/sluice/sluice/internal/nodelist"
 	"github.com/sluice/sluice/internal/problem"
 )
 
@@ -28,7 +28,7 @@ func portsOf(lists []string, fabric *ib.Fabric) ([]ib.GUID, error) {
 	found := map[ib.GUID]bool{}
 	for i, list := range lists {
 		key := "hosts." + strconv.Itoa(i)
-		names, err := hostlist.Expand(list)
+		names, err := nodelist.Expand(list)
 		if err != nil {
 			return nil, problem.Key(key, "%v", err)
 		} else if len(names) == 0 {

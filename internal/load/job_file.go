@@ -5,9 +5,9 @@ import (
 
 	"github.com/sluice/sluice/internal/document"
 	"github.com/sluice/sluice/internal/format/goal"
-	"github.com/sluice/sluice/internal/format/hostlist"
 	"github.com/sluice/sluice/internal/format/simai"
 	"github.com/sluice/sluice/internal/limit"
+	"github.com/sluice/sluice/internal/nodelist"
 	"github.com/sluice/sluice/internal/problem"
 	"github.com/sluice/sluice/internal/textfile"
 	"github.com/sluice/sluice/scenario"
@@ -41,7 +41,7 @@ func readHosts(file textfile.File) (*scenario.Scenario, error) {
 			if strings.Contains(word, "=") {
 				continue
 			}
-			names, err := hostlist.Expand(word)
+			names, err := nodelist.Expand(word)
 			if err != nil {
 				return nil, file.Errorf(line.Number, "%v", err)
 			}

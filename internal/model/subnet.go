@@ -126,7 +126,7 @@ func (m *Model) TablesAt(now units.Time) ib.Tables {
 		}
 	}
 	if !whole {
-		if tables, err := ibroute.Compute(rest, ibroute.Options{}); err == nil { // LIDs that clash leave the old ones
+		if tables, err := ibroute.Compute(rest, ibroute.Options{Current: s.Tables}); err == nil { // LIDs that clash leave the old ones
 			return tables
 		}
 	}

@@ -1,7 +1,6 @@
 package model
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"reflect"
@@ -120,9 +119,9 @@ func (m *Model) readLanes() (err error) {
 	}
 	if given.LaneMapsFile != "" && err == nil {
 		s.LaneMaps, err = ibdiag.ReadLaneMaps(m.file(given.LaneMapsFile), s.Fabric)
-		if !s.Config.QoS { // the maps show that lanes are in use, so OpenSM's default tables serve them
-			err = cmp.Or(err, s.turnQoSOn())
-		}
+	}
+	if _, decided := s.Options.Get("qos"); !decided && err == nil && given.PathSLsFile+given.LaneMapsFile+given.PolicyFile != "" {
+		err = s.turnQoSOn() // none of these files is made or read without it
 	}
 	if given.PolicyFile != "" && err == nil {
 		s.Policy, err = opensm.ReadPolicy(m.file(given.PolicyFile))

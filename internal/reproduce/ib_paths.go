@@ -135,8 +135,9 @@ var ibAdaptive = Study{
 			return 100 * count / float64(len(before))
 		}
 		return []Claim{
-			figure("a permutation's share of line rate on static tables, %", "", r["static"].share()).atMost(80),
+			figure("a permutation's share of line rate on static tables, %", "", r["static"].share()),
 			figure("with adaptive routing, %", "more", r["adaptive"].share()).atLeast(90),
+			figure("  over the first", "", times(r["adaptive"].share(), r["static"].share())).atLeast(1.1),
 			figure("its flows that lose half their rate beside 8-to-1 storage traffic: static, %", "", hurt("static")).atMost(15),
 			figure("adaptive, %", "more", hurt("adaptive")).atLeast(30),
 		}

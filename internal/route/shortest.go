@@ -35,7 +35,8 @@ func Shortest(g *graph.Graph, isDown func(graph.PortID) bool, refinements ...Ref
 		d := &t.destinations[host]
 		d.rack, d.lastHop = t.racks.of[host], AskAgain
 		if node.EndPort-node.FirstPort == 1 {
-			d.lastHop = uint32(g.PortNumber(g.Ports[node.FirstPort].Peer) - 1)
+			port := &g.Ports[node.FirstPort]
+			d.lastHop = uint32(port.Peer - g.Nodes[port.PeerNode].FirstPort)
 		}
 	}
 	t.rows = make([]Row, g.Switches())

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/sluice/sluice/internal/ib"
+	"github.com/sluice/sluice/internal/nodelist"
 	"github.com/sluice/sluice/internal/textfile"
 )
 
@@ -53,7 +54,7 @@ func (x *Index) readLine(line string) ([]ib.End, error) {
 
 // list finds the ports of the hosts in a Slurm list.
 func (x *Index) list(list string) (ports []ib.End, err error) {
-	names, err := Expand(list)
+	names, err := nodelist.Expand(list)
 	if err != nil {
 		return nil, err
 	}

@@ -1,3 +1,4 @@
+// Package hostlist finds the hosts of host files and traffic matrices among the adapters of an InfiniBand fabric.
 package hostlist
 
 import (

@@ -2,7 +2,6 @@ package hostlist
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 
@@ -10,12 +9,6 @@ import (
 	"github.com/sluice/sluice/internal/ib/ibtest"
 	"github.com/sluice/sluice/internal/textfile"
 )
-
-func TestCompress(t *testing.T) {
-	if got := Compress(strings.Fields("n008 n009 n010 n005 login g9 g10 g011 x1")); got != "n[008-010,005],login,g[9-10,011],x1" {
-		t.Error(got)
-	}
-}
 
 // The hosts have LIDs 1 to 9, in this order.
 func index() *Index {
@@ -91,19 +84,6 @@ func TestReadMatrix(t *testing.T) {
 			t.Errorf("%q: %s, want %s", text, got, want)
 		}
 	}
-}
-
-func FuzzCompress(f *testing.F) {
-	f.Add("n[008-011,5],r[1-2]g[09-10],x")
-	f.Fuzz(func(t *testing.T, list string) {
-		names, err := Expand(list)
-		if err != nil || slices.ContainsFunc(names, func(name string) bool { return !hostName.MatchString(name) }) {
-			return
-		}
-		if back, err := Expand(Compress(names)); err != nil || !slices.Equal(back, names) {
-			t.Errorf("%v came back as %v, %v", names, back, err)
-		}
-	})
 }
 
 func FuzzHostsAndMatrix(f *testing.F) {

@@ -1,4 +1,4 @@
-package hostlist
+package nodelist
 
 import (
 	"fmt"

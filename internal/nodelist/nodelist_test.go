@@ -1,6 +1,8 @@
-package hostlist
+package nodelist
 
 import (
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -33,6 +35,27 @@ func FuzzExpand(f *testing.F) {
 		names, _ := Expand(list)
 		if len(names) > limit.Hosts || strings.ContainsAny(strings.Join(names, ""), "[],") {
 			t.Errorf("%d names: %q", len(names), names)
+		}
+	})
+}
+
+func TestCompress(t *testing.T) {
+	if got := Compress(strings.Fields("n008 n009 n010 n005 login g9 g10 g011 x1")); got != "n[008-010,005],login,g[9-10,011],x1" {
+		t.Error(got)
+	}
+}
+
+var plainName = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9._-]*$`)
+
+func FuzzCompress(f *testing.F) {
+	f.Add("n[008-011,5],r[1-2]g[09-10],x")
+	f.Fuzz(func(t *testing.T, list string) {
+		names, err := Expand(list)
+		if err != nil || slices.ContainsFunc(names, func(name string) bool { return !plainName.MatchString(name) }) {
+			return
+		}
+		if back, err := Expand(Compress(names)); err != nil || !slices.Equal(back, names) {
+			t.Errorf("%v came back as %v, %v", names, back, err)
 		}
 	})
 }

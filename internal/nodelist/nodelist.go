@@ -1,6 +1,5 @@
-// Package hostlist reads Slurm's lists of hosts, such as n[001-064],login1, and finds the hosts of host files
-// and traffic matrices among the adapters of an InfiniBand fabric.
-package hostlist
+// Package nodelist reads and writes Slurm's lists of hosts, such as n[001-064],login1.
+package nodelist
 
 import (
 	"errors"
