@@ -59,8 +59,9 @@ func (qp *softQueuePair) advance(before transport.PSN, progress transport.Progre
 	after := qp.requester.Unacknowledged()
 	qp.noteProgress(after.Add(-1), progress, after.Sub(before))
 	qp.completeParts(progress.Completed)
-	qp.checkFailure()
-	qp.makeReady()
+	if qp.checkFailure(); qp.sends.len > 0 {
+		qp.makeReady()
+	}
 }
 
 func (qp *softQueuePair) checkFailure() {

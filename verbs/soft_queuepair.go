@@ -145,9 +145,12 @@ func (qp *softQueuePair) expire() {
 // takeTurn sends some packets, and reports whether it has more.
 func (qp *softQueuePair) takeTurn() (more bool) {
 	qp.resumeAt = 0
+	before := qp.device.count.PacketsSent
 	more = qp.sendAnswers()
 	more = qp.sendRequests() || more
-	qp.sendReply() // last, where a short packet can end a datagram of longer ones
+	if !qp.replyIsHeld || qp.device.count.PacketsSent > before {
+		qp.sendReply() // last, where a short packet can end a datagram of longer ones
+	}
 	return more
 }
 

@@ -16,8 +16,8 @@ type receiveQueue struct {
 	answers   transport.Answers
 	results   transport.Results
 
-	reply     transport.Reply // follows the answers; after a fatal one, no request is taken
-	owesReply bool
+	reply                  transport.Reply // follows the answers; after a fatal one, no request is taken
+	owesReply, replyIsHeld bool
 
 	receivedAt    time.Duration // when a receive last completed
 	answersAtOnce bool          // the program's last send followed one promptly
@@ -148,7 +148,8 @@ func (qp *softQueuePair) handleData(p *packet, h transport.Header) {
 	switch d := qp.device; {
 	case !action.Respond || qp.options.Service != RC:
 	case delivered && qp.answersAtOnce && d.holdFor == qp.receiveResults && !qp.isHolding:
-		qp.reply, qp.owesReply, qp.isHolding, d.holding = reply, true, true, append(d.holding, qp)
+		qp.reply, qp.owesReply, qp.replyIsHeld = reply, true, true
+		qp.isHolding, d.holding = true, append(d.holding, qp)
 	default:
 		qp.owe(reply)
 	}

@@ -15,6 +15,7 @@ func (qp *softQueuePair) owe(reply transport.Reply) {
 	if !qp.owesReply || reply.Syndrome != transport.Ack || reply.PSN.Sub(qp.reply.PSN) >= 0 {
 		qp.reply, qp.owesReply = reply, true
 	}
+	qp.replyIsHeld = false
 	qp.makeReady()
 }
 

@@ -106,15 +106,15 @@ func (d *softDevice) ringAlarm() {
 
 // releaseAcks sends the ACKs that no answer has taken along, and holds no more for those queue pairs.
 func (d *softDevice) releaseAcks() {
+	released := false
 	for _, qp := range d.holding {
-		if qp.isHolding = false; qp.owesReply {
-			qp.answersAtOnce = false
-			qp.sendReply()
+		if qp.isHolding, qp.replyIsHeld = false, false; qp.owesReply {
+			qp.answersAtOnce, released = false, true
+			qp.makeReady()
 		}
 	}
-	if len(d.holding) > 0 {
-		clear(d.holding)
-		d.holding = d.holding[:0]
+	clear(d.holding)
+	if d.holding = d.holding[:0]; released {
 		d.readClock()
 		d.transmit()
 	}
