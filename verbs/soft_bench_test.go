@@ -16,16 +16,18 @@ import (
 	"github.com/sluice/sluice/verbs/internal/udp"
 )
 
-// compared runs rounds of ours and of some baselines by turns, so that all meet the same machine, and
-// returns the median time of our round and of the fastest baseline's.
-func compared(b *testing.B, ours func(), baselines ...func()) (our, their float64) {
-	rounds := append([]func(){ours}, baselines...)
-	times := make([][]float64, len(rounds))
+// compared calls ours and some baselines by turns, so many times in a turn, so that all meet the same
+// machine. It returns the median seconds of our call and of the fastest baseline's.
+func compared(b *testing.B, calls int, ours func(), baselines ...func()) (our, their float64) {
+	rivals := append([]func(){ours}, baselines...)
+	times := make([][]float64, len(rivals))
 	for b.Loop() {
-		for i, round := range rounds {
-			start := time.Now()
-			round()
-			times[i] = append(times[i], time.Since(start).Seconds())
+		for i, rival := range rivals {
+			for range calls {
+				start := time.Now()
+				rival()
+				times[i] = append(times[i], time.Since(start).Seconds())
+			}
 		}
 	}
 	medians := make([]float64, len(times))
@@ -44,7 +46,7 @@ func BenchmarkWrite(b *testing.B) {
 	for _, mtu := range []int{1024, 4096} {
 		for _, size := range []int{64 << 10, 1 << 20} {
 			b.Run(fmt.Sprintf("mtu=%d/size=%d", mtu, size), func(b *testing.B) {
-				our, their := compared(b, writeStream(b, mtu, size, roundBytes), udpStream(b, mtu))
+				our, their := compared(b, 1, writeStream(b, mtu, size, roundBytes), udpStream(b, mtu))
 				b.ReportMetric(8e-9*roundBytes/our, "Gbps")
 				b.ReportMetric(8e-9*roundBytes/their, "UDP-Gbps")
 				b.ReportMetric(their/our, "of-UDP")
@@ -62,7 +64,9 @@ func writeStream(tb testing.TB, mtu, size, total int) func() {
 		for posted, done := 0, 0; done < total/size; {
 			posted += got(a.qp.PostSend(requests[:min(depth-posted+done, total/size-posted)]...))
 			n := got(a.cq.Wait(a.ctx, completions))
-			succeed(tb, completions[n-1].Err())
+			if err := completions[n-1].Err(); err != nil {
+				tb.Fatal(err)
+			}
 			done += n
 		}
 	}
@@ -112,20 +116,20 @@ func udpStream(tb testing.TB, mtu int) func() {
 	}
 }
 
-const roundTrips, smallMessage = 1000, 64
+const smallMessage = 64
 
 func BenchmarkRoundTrip(b *testing.B) {
 	for _, service := range []Service{RC, UC, UD} {
 		b.Run(service.String(), func(b *testing.B) {
-			our, their := compared(b, pingPong(b, service, roundTrips), netPingPong(b), batchPingPong(b))
-			b.ReportMetric(1e6*our/roundTrips, "us")
-			b.ReportMetric(1e6*their/roundTrips, "UDP-us")
+			our, their := compared(b, 1000, pingPong(b, service), netPingPong(b), batchPingPong(b))
+			b.ReportMetric(1e6*our, "us")
+			b.ReportMetric(1e6*their, "UDP-us")
 			b.ReportMetric(our/their, "times-UDP")
 		})
 	}
 }
 
-func pingPong(tb testing.TB, service Service, trips int) func() {
+func pingPong(tb testing.TB, service Service) func() {
 	a, b := rig{queue: QueuePairOptions{Service: service}}.pair(tb)
 	player := func(s, peer *station) (hit func(), await func() bool) {
 		segments, to, completions := s.at(0, smallMessage), peer.destination(), make([]Completion, 4)
@@ -155,10 +159,8 @@ func pingPong(tb testing.TB, service Service, trips int) func() {
 		}
 	}()
 	return func() {
-		for range trips {
-			if ping(); !awaitPong() {
-				tb.Fatal("no answer")
-			}
+		if ping(); !awaitPong() {
+			tb.Fatal("no answer")
 		}
 	}
 }
@@ -179,10 +181,8 @@ func netPingPong(tb testing.TB) func() {
 	}()
 	buffer := make([]byte, smallMessage)
 	return func() {
-		for range roundTrips {
-			got(client.Write(buffer))
-			got(client.Read(buffer))
-		}
+		got(client.Write(buffer))
+		got(client.Read(buffer))
 	}
 }
 
@@ -195,9 +195,7 @@ func batchPingPong(tb testing.TB) func() {
 	_, toServer := udpSocket(tb, func(conn *udp.Conn, _ *udp.Datagram) { hit(conn, toClient) })
 	answered := func(uintptr) bool { return len(client.Receive()) > 0 }
 	return func() {
-		for range roundTrips {
-			hit(client, toServer)
-			client.Await(answered)
-		}
+		hit(client, toServer)
+		client.Await(answered)
 	}
 }

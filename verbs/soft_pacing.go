@@ -23,7 +23,7 @@ type pacing struct {
 }
 
 const (
-	minWindow, maxWindow = 8, 256
+	minWindow, maxWindow = 8, 1024
 	// Timers are this coarse, so a queue pair may make up for so much lost time in a burst.
 	timerGrain = units.Millisecond
 	// What algorithms are told of the path, which the device does not know: two hosts' kernels.
