@@ -80,7 +80,7 @@ type Completion struct {
 }
 
 // Err is nil after a success, and else the Status.
-func (c *Completion) Err() error {
+func (c Completion) Err() error {
 	if c.Status == Success {
 		return nil
 	}

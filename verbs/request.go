@@ -64,7 +64,7 @@ type ReceiveRequest struct {
 type Destination struct {
 	Addr netip.Addr
 	QPN  uint32
-	QKey uint32 // the default is the sender's own
+	QKey uint32 // zero, or one with the top bit set, stands for the sender's own
 	Route
 }
 

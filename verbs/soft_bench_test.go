@@ -46,7 +46,7 @@ func BenchmarkWrite(b *testing.B) {
 	for _, mtu := range []int{1024, 4096} {
 		for _, size := range []int{64 << 10, 1 << 20} {
 			b.Run(fmt.Sprintf("mtu=%d/size=%d", mtu, size), func(b *testing.B) {
-				our, their := compared(b, 1, writeStream(b, mtu, size, roundBytes), udpStream(b, mtu))
+				our, their := compared(b, 1, stream(b, rig{device: Options{MTU: mtu}, memory: size}, Write, size, roundBytes/size), udpStream(b, mtu))
 				b.ReportMetric(8e-9*roundBytes/our, "Gbps")
 				b.ReportMetric(8e-9*roundBytes/their, "UDP-Gbps")
 				b.ReportMetric(their/our, "of-UDP")
@@ -55,14 +55,14 @@ func BenchmarkWrite(b *testing.B) {
 	}
 }
 
-func writeStream(tb testing.TB, mtu, size, total int) func() {
-	a, b := rig{device: Options{MTU: mtu}, memory: size}.pair(tb)
+func stream(tb testing.TB, r rig, op Op, size, messages int) func() {
+	a, b := r.pair(tb)
 	const depth = 64
-	requests := slices.Repeat([]SendRequest{{Op: Write, Segments: a.at(0, size), Remote: b.mr.Remote(0)}}, depth)
+	requests := slices.Repeat([]SendRequest{{Op: op, Segments: a.at(0, size), Remote: b.mr.Remote(0)}}, depth)
 	completions := make([]Completion, depth)
 	return func() {
-		for posted, done := 0, 0; done < total/size; {
-			posted += got(a.qp.PostSend(requests[:min(depth-posted+done, total/size-posted)]...))
+		for posted, done := 0, 0; done < messages; {
+			posted += got(a.qp.PostSend(requests[:min(depth-posted+done, messages-posted)]...))
 			n := got(a.cq.Wait(a.ctx, completions))
 			if err := completions[n-1].Err(); err != nil {
 				tb.Fatal(err)
@@ -109,7 +109,7 @@ func udpStream(tb testing.TB, mtu int) func() {
 	return func() {
 		for arrived.Store(0); arrived.Load() < roundBytes; {
 			if sender.HasRoom() {
-				sender.Add(flow, mtu)
+				sender.Add(&flow, mtu)
 			}
 		}
 		sender.Flush()
@@ -188,7 +188,7 @@ func netPingPong(tb testing.TB) func() {
 
 func batchPingPong(tb testing.TB) func() {
 	hit := func(conn *udp.Conn, flow udp.Flow) {
-		conn.Add(flow, smallMessage)
+		conn.Add(&flow, smallMessage)
 		conn.Flush()
 	}
 	client, toClient := udpSocket(tb, nil)

@@ -35,8 +35,9 @@ type softDevice struct {
 
 	queuePairs              map[uint32]*softQueuePair
 	byLocalKey, byRemoteKey map[uint32]*softRegion
-	pieces                  [][]byte // what resolve last returned
-	arrival                 packet   // the one being handled
+	pieces                  [][]byte   // what resolve last returned
+	arrival                 packet     // the one being handled
+	leaving                 roce.Train // the datagram being filled
 	reading
 	scheduler
 	cm connManager

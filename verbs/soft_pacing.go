@@ -23,7 +23,8 @@ type pacing struct {
 }
 
 const (
-	minWindow, maxWindow = 8, 1024
+	minWindow, maxWindow = 8, 1024   // packets
+	maxInFlight          = units.MiB // more would only cost cache misses
 	// Timers are this coarse, so a queue pair may make up for so much lost time in a burst.
 	timerGrain = units.Millisecond
 	// What algorithms are told of the path, which the device does not know: two hosts' kernels.
@@ -38,8 +39,8 @@ func (qp *softQueuePair) startPacing() {
 		return
 	}
 	// The kernel charges a packet with a power of two above its size, and its own records.
-	qp.fullWindow = min(max(int64(d.conn.Buffer())/int64(2*mtu+1024), minWindow), maxWindow)
-	qp.window, qp.config.AckEvery, qp.sentAt = qp.fullWindow, int(qp.fullWindow/4), make([]units.Time, maxWindow)
+	qp.fullWindow = min(max(int64(d.conn.Buffer())/int64(2*mtu+1024), minWindow), maxWindow, int64(maxInFlight/mtu))
+	qp.window, qp.config.AckEvery, qp.sentAt = qp.fullWindow, min(int(qp.fullWindow/4), turnPackets), make([]units.Time, maxWindow)
 	bdp := d.lineRate.BytesIn(assumedRTT)
 	qp.controller = d.algorithm.New(cc.Flow{LineRate: d.lineRate, MTU: mtu, BaseRTT: assumedRTT, BDP: bdp, MaxRTT: assumedRTT, MaxBDP: bdp})
 }

@@ -40,7 +40,7 @@ func flowTo(to netip.Addr, route Route, qpn, peerQPN uint32) udp.Flow {
 
 // emit queues a packet, for which there must be room, and returns its size. The ICRC is taken from the
 // copy, so it holds even if the program is writing to the memory.
-func (d *softDevice) emit(flow udp.Flow, h *roce.Headers, payload ...[]byte) int {
+func (d *softDevice) emit(flow *udp.Flow, h *roce.Headers, payload ...[]byte) int {
 	length := 0
 	for _, piece := range payload {
 		length += len(piece)
@@ -51,10 +51,10 @@ func (d *softDevice) emit(flow udp.Flow, h *roce.Headers, payload ...[]byte) int
 	for _, piece := range payload {
 		b = append(b, piece...)
 	}
-	envelope := roce.Envelope{
-		Source: netip.AddrPortFrom(d.local.Addr(), slot.SourcePort), Destination: netip.AddrPortFrom(flow.To, d.local.Port()), ID: slot.ID,
+	if slot.ID == 0 {
+		d.leaving.Start(netip.AddrPortFrom(d.local.Addr(), slot.SourcePort), netip.AddrPortFrom(flow.To, d.local.Port()))
 	}
-	envelope.AppendTrailer(b, b)
+	d.leaving.Seal(slot.Bytes, len(b))
 	d.count.PacketsSent++
 	d.count.BytesSent += uint64(len(slot.Bytes))
 	return len(slot.Bytes)
@@ -66,11 +66,12 @@ func (d *softDevice) emitOrDrop(flow udp.Flow, h *roce.Headers, payload ...[]byt
 		d.unsent++
 		return
 	}
-	d.emit(flow, h, payload...)
+	d.emit(&flow, h, payload...)
 }
 
 func (d *softDevice) handleDatagram(datagram *udp.Datagram) {
-	envelope := roce.Envelope{Source: datagram.From, Destination: d.local}
+	var train roce.Train
+	train.Start(datagram.From, d.local)
 	p := &d.arrival
 	p.from, p.trafficClass, p.time = datagram.From.Addr(), datagram.TrafficClass, datagram.Time
 	for rest, first := datagram.Bytes, true; first || len(rest) > 0; first = false {
@@ -82,12 +83,11 @@ func (d *softDevice) handleDatagram(datagram *udp.Datagram) {
 		switch p.payload, err = p.Decode(b); {
 		case err != nil, len(p.payload) > maxMTU, len(p.payload) > 0 && !carriesPayload(p.Opcode):
 			d.count.Malformed++
-		case !envelope.Check(b):
+		case !train.Check(b):
 			d.count.BadICRC++
 		default:
 			d.handle(p)
 		}
-		envelope.ID++
 	}
 }
 

@@ -25,7 +25,7 @@ type softConnection struct {
 	current  State
 	firstPSN transport.PSN
 	peerQPN  uint32
-	flow     udp.Flow
+	flow     udp.Flow // under UD, of the last datagram
 	config   transport.Config
 	epoch    time.Duration // the device's time at which now was zero
 	conn     *softConn     // if it was connected through CM

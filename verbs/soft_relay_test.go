@@ -63,7 +63,7 @@ func (t *tap) send(to netip.Addr, packet []byte, class uint8, icrcError byte) {
 	if t.conn == nil || !t.conn.HasRoom() {
 		return
 	}
-	slot := t.conn.Add(udp.Flow{To: to, SourcePort: roce.Port, TrafficClass: class}, len(packet))
+	slot := t.conn.Add(&udp.Flow{To: to, SourcePort: roce.Port, TrafficClass: class}, len(packet))
 	if copy(slot.Bytes, packet); len(packet) >= roce.BaseSize+roce.ICRCSize && len(packet)%4 == 0 {
 		body := slot.Bytes[:len(packet)-roce.ICRCSize]
 		e := roce.Envelope{Source: netip.AddrPortFrom(t.addr, slot.SourcePort), Destination: netip.AddrPortFrom(to, roce.Port), ID: slot.ID}

@@ -116,7 +116,7 @@ func (qp *softQueuePair) sendAnswers() (more bool) {
 		payload, ok := qp.domain.remote(Remote{source.Address, source.Key}, int64(next.Payload), RemoteRead)
 		switch {
 		case ok:
-			qp.noteSent(qp.now(), d.emit(qp.flow, &roce.Headers{
+			qp.noteSent(qp.now(), d.emit(&qp.flow, &roce.Headers{
 				Opcode: next.Opcode, DestQP: qp.peerQPN, PSN: next.PSN, Syndrome: transport.Ack, MSN: source.MSN, Original: source.Original,
 			}, payload))
 		case !isRepeat: // the region was closed in the middle of the READ

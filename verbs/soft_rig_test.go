@@ -61,9 +61,18 @@ func (r rig) station(tb testing.TB) *station {
 		cancel()
 		succeed(tb, s.device.Close())
 	})
+	return s.furnished(r.queue, max(r.memory, 1<<16))
+}
+
+func (s station) furnished(queue QueuePairOptions, memory int) *station {
 	s.pd, s.cq = got(s.device.NewProtectionDomain()), got(s.device.NewCompletionQueue(CompletionQueueOptions{}))
-	s.qp, s.mr = got(s.pd.NewQueuePair(s.cq, r.queue)), got(s.pd.Register(make([]byte, max(r.memory, 1<<16)), allRights))
-	return s
+	s.qp, s.mr = got(s.pd.NewQueuePair(s.cq, queue)), got(s.pd.Register(make([]byte, memory), allRights))
+	return &s
+}
+
+// sibling is another station on the same device.
+func (s *station) sibling(queue QueuePairOptions) *station {
+	return s.furnished(queue, len(s.mr.Bytes()))
 }
 
 func (r rig) pair(tb testing.TB) (a, b *station) {

@@ -150,14 +150,13 @@ func (qp *softQueuePair) sendRequest(now units.Time) {
 			return
 		}
 	}
-	flow := qp.flow
 	if qp.options.Service == UD {
-		flow, h.DestQP, h.SourceQP, h.QKey = flowTo(r.To.Addr, r.To.Route, qp.number, r.To.QPN), r.To.QPN, qp.number, r.To.QKey
+		qp.flow, h.DestQP, h.SourceQP, h.QKey = flowTo(r.To.Addr, r.To.Route, qp.number, r.To.QPN), r.To.QPN, qp.number, r.To.QKey
 		if int32(h.QKey) <= 0 { // the specification keeps those with the top bit from programs
 			h.QKey = qp.options.QKey
 		}
 	}
-	qp.noteSent(now, qp.device.emit(flow, &h, payload...))
+	qp.noteSent(now, qp.device.emit(&qp.flow, &h, payload...))
 	if qp.options.Service == RC {
 		qp.sentAt[h.PSN%maxWindow] = now
 	} else if qp.requester.Idle() {

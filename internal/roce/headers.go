@@ -133,11 +133,10 @@ func (h *Headers) DecodeStart(b []byte, length int) (payload int, err error) {
 	if len(b) < BaseSize {
 		return 0, ErrShort
 	}
-	*h = Headers{
-		Opcode: transport.Opcode(b[0]), Solicited: b[1]&0x80 != 0, Migrated: b[1]&0x40 != 0, PKey: be.Uint16(b[2:]),
-		FECN: b[4]&0x80 != 0, BECN: b[4]&0x40 != 0, DestQP: be.Uint32(b[4:]) & low24,
-		AckRequest: b[8]&0x80 != 0, PSN: transport.PSN(be.Uint32(b[8:]) & low24),
-	}
+	*h = Headers{} // a full literal would be built on the stack and copied
+	h.Opcode, h.Solicited, h.Migrated, h.PKey = transport.Opcode(b[0]), b[1]&0x80 != 0, b[1]&0x40 != 0, be.Uint16(b[2:])
+	h.FECN, h.BECN, h.DestQP = b[4]&0x80 != 0, b[4]&0x40 != 0, be.Uint32(b[4:])&low24
+	h.AckRequest, h.PSN = b[8]&0x80 != 0, transport.PSN(be.Uint32(b[8:])&low24)
 	layout := layouts[h.Opcode]
 	payload = length - int(layout.size) - int(b[1]>>4&3) - ICRCSize
 	switch {

@@ -88,19 +88,25 @@ func (e *Envelope) Check(packet []byte) bool {
 		return false
 	}
 	difference := ^e.headers(len(packet)).addTransport(packet[:end]) ^ register(le.Uint32(packet[end:]))
-	if difference == 0 {
-		return true
+	if difference == 0 || !e.isIPv4() {
+		return difference == 0
 	}
-	if !e.isIPv4() || end%4 != 0 || len(packet) > MaxPacketSize {
-		return false
+	wrongBy, ok := errorInID(difference, len(packet))
+	e.ID ^= wrongBy
+	return ok
+}
+
+// errorInID finds the bits of the IPv4 ID that explain a difference in a packet's ICRC, if any do.
+func errorInID(difference register, size int) (wrongBy uint16, ok bool) {
+	if size%4 != 0 || size > MaxPacketSize {
+		return 0, false
 	}
 	// The CRC is linear, so the difference, run backwards to the ID, is the error in the ID and the flags.
-	wrong := difference.times(rewinders()[(afterID+end)/4])
+	wrong := difference.times(rewinders()[(afterID+size-ICRCSize)/4])
 	if wrong>>16 != 0 {
-		return false
+		return 0, false
 	}
-	e.ID ^= bits.ReverseBytes16(uint16(wrong))
-	return true
+	return bits.ReverseBytes16(uint16(wrong)), true
 }
 
 // icrcBehind computes the ICRC of a packet, less its last four bytes, from the very headers that it

@@ -68,6 +68,29 @@ func TestICRCOfEveryLengthInAnyParts(t *testing.T) {
 	}
 }
 
+func TestATrainAgreesWithEachPacketsOwnICRC(t *testing.T) {
+	r := rand.New(rand.NewPCG(2, 2))
+	var sender, receiver Train
+	for _, e := range []Envelope{overIPv4, overIPv6} {
+		sender.Start(e.Source, e.Destination)
+		receiver.Start(e.Source, e.Destination)
+		for filled := BaseSize; e.ID < 1000; e.ID++ {
+			if r.IntN(4) == 0 {
+				filled = BaseSize + r.IntN(MaxPayload)
+			}
+			packet := noise(r, filled+Pad(filled)+ICRCSize)
+			padded := slices.Concat(packet[:filled], zeros[:Pad(filled)])
+			if sender.Seal(packet, filled); !bytes.Equal(packet, le.AppendUint32(padded, plainICRC(e, padded))) {
+				t.Fatalf("%v, %d bytes: wrong trailer", e, filled)
+			}
+			damage := byte(r.IntN(2))
+			if packet[0] ^= damage; r.IntN(5) > 0 && receiver.Check(packet) != (damage == 0) { // the others are lost
+				t.Fatalf("%v, %d bytes, damage %d: wrong verdict", e, filled, damage)
+			}
+		}
+	}
+}
+
 func TestAPacketCostsNoAllocation(t *testing.T) {
 	buffer, payload := make([]byte, 0, MaxPacketSize), make([]byte, 1021)
 	allocations := testing.AllocsPerRun(10, func() {

@@ -22,6 +22,6 @@ func (*Conn) Stamp() error             { return errors.ErrUnsupported }
 func (*Conn) Buffer() int              { return 0 }
 func (*Conn) Receive() []Datagram      { return nil }
 func (*Conn) HasRoom() bool            { return false }
-func (*Conn) Add(Flow, int) Slot       { return Slot{} }
+func (*Conn) Add(*Flow, int) Slot      { return Slot{} }
 func (*Conn) Flush() bool              { return true }
 func (*Conn) Close() error             { return nil }

@@ -45,12 +45,12 @@ func (c *Conn) HasRoom() bool {
 }
 
 // Add queues a packet, which the caller then writes into the slot.
-func (c *Conn) Add(flow Flow, size int) Slot {
+func (c *Conn) Add(flow *Flow, size int) Slot {
 	start := len(c.buffer)
 	c.buffer = c.buffer[:start+size]
 	if c.end == c.sent || !c.offload || !c.queue[c.end-1].takes(flow, size) {
 		o := &c.queue[c.end]
-		o.flow, o.source, o.data.Base = flow, c.sourceFor(flow.SourcePort), &c.buffer[start]
+		o.flow, o.source, o.data.Base = *flow, c.sourceFor(flow.SourcePort), &c.buffer[start]
 		o.segment, o.segments, o.bytes = size, 0, 0
 		c.end++
 	}
@@ -61,8 +61,8 @@ func (c *Conn) Add(flow Flow, size int) Slot {
 }
 
 // takes reports whether a packet can be the datagram's next segment. Only the last may be shorter.
-func (o *outgoing) takes(flow Flow, size int) bool {
-	return size <= o.segment && o.bytes == o.segments*o.segment && o.segments < maxSegments && o.bytes+size <= maxPayload && o.flow == flow
+func (o *outgoing) takes(flow *Flow, size int) bool {
+	return size <= o.segment && o.bytes == o.segments*o.segment && o.segments < maxSegments && o.bytes+size <= maxPayload && o.flow == *flow
 }
 
 // Flush sends what is queued. It returns false if a socket is full, and must then be called again soon.

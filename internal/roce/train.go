@@ -1,0 +1,61 @@
+package roce
+
+import "net/netip"
+
+// Train computes the ICRCs of packets that follow each other between two ports with IPv4 IDs that
+// count up, as the segments of one datagram do. While their size stays the same, it need not go over
+// the IP and UDP headers again.
+type Train struct {
+	envelope Envelope // with the ID zero
+	isIPv4   bool
+	id       uint16
+	size     int
+	headers  register // of a packet of that size
+}
+
+// Start begins a train at the ID zero.
+func (t *Train) Start(source, destination netip.AddrPort) {
+	t.envelope.Source, t.envelope.Destination, t.id, t.size = source, destination, 0, 0
+	t.isIPv4 = t.envelope.isIPv4()
+}
+
+// idEffects[k][b] is what the ID's byte k, the high one first, changes in the register after the headers.
+var idEffects = func() (t [2][256]register) {
+	for k := range t {
+		for b := range t[k] {
+			t[k][b] = register(0).add8(uint64(b) << (8 * k)).add(make([]byte, afterID-8))
+		}
+	}
+	return t
+}()
+
+// icrc is that of the next packet, whose last four bytes it ignores.
+func (t *Train) icrc(packet []byte) register {
+	if len(packet) != t.size {
+		t.size, t.headers = len(packet), t.envelope.headers(len(packet))
+	}
+	r := t.headers
+	if t.isIPv4 {
+		r ^= idEffects[0][t.id>>8] ^ idEffects[1][byte(t.id)]
+	}
+	return ^r.addTransport(packet[:len(packet)-ICRCSize])
+}
+
+// Seal finishes the next packet, whose headers and payload take so many bytes, with padding and ICRC.
+func (t *Train) Seal(packet []byte, filled int) {
+	end := len(packet) - ICRCSize
+	clear(packet[filled:end])
+	le.PutUint32(packet[end:], uint32(t.icrc(packet)))
+	t.id++
+}
+
+// Check is Envelope.Check for the next packet, which Decode must have accepted.
+func (t *Train) Check(packet []byte) bool {
+	difference := t.icrc(packet) ^ register(le.Uint32(packet[len(packet)-ICRCSize:]))
+	wrongBy, ok := uint16(0), difference == 0
+	if !ok && t.isIPv4 {
+		wrongBy, ok = errorInID(difference, len(packet))
+	}
+	t.id = (t.id ^ wrongBy) + 1
+	return ok
+}
