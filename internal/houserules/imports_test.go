@@ -48,6 +48,8 @@ var layers = []struct {
 		"internal/job",
 		"internal/route",
 		"internal/tap",
+		"internal/diagnose",
+		"internal/telemetry",
 		"internal/timeline",
 		"internal/traffic",
 	}, true},

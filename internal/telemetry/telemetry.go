@@ -1,0 +1,120 @@
+// Package telemetry is what devices say of themselves: counters and the results of probes. Collectors of real
+// devices and the simulator both give it, and package diagnose reads nothing else.
+package telemetry
+
+import (
+	"math/bits"
+
+	"github.com/sluice/sluice/units"
+)
+
+// Instant is nanoseconds since 1970, or since the start of a simulation.
+type Instant int64
+
+// Second is one, as a difference of instants.
+const Second Instant = 1e9
+
+// InstantOf is a time of a simulation.
+func InstantOf(t units.Time) Instant { return Instant(t / units.Nanosecond) }
+
+// Seconds is a difference of instants as a number.
+func (i Instant) Seconds() float64 { return float64(i) / float64(Second) }
+
+// Snapshot is one reading of one device. One with only probes leaves the device's counters as they were.
+type Snapshot struct {
+	Device string
+	IsHost bool
+	At     Instant
+	// Refresh is how often the device brings its counters of ports and pauses up to date, and QueueRefresh and
+	// PeakRefresh those of queues and groups, and PeakHeld. Zero means whenever they are read.
+	Refresh, QueueRefresh, PeakRefresh Instant
+
+	Lanes  []Lane
+	Probes []Probe
+}
+
+// Priority is from 0 to 7, or WholePort.
+type Priority uint8
+
+// WholePort has the counters that are not kept for each priority: errors, link state, 802.3x pauses, and all
+// of InfiniBand's.
+const WholePort Priority = 8
+
+// Lane is the counters of one priority of a port. A counter that the device lacks, or that has saturated, is
+// absent, which is not zero.
+type Lane struct {
+	Port     string
+	Priority Priority
+	Present  Set
+	Values   [Counters]uint64
+}
+
+// Set gives a counter a value.
+func (l *Lane) Set(c Counter, value uint64) { l.Present, l.Values[c] = l.Present|1<<c, value }
+
+// Get reads a counter, unless it is absent.
+func (l *Lane) Get(c Counter) (value uint64, present bool) { return l.Values[c], l.Present.Has(c) }
+
+// Remove makes counters absent.
+func (l *Lane) Remove(counters ...Counter) {
+	for _, c := range counters {
+		l.Present, l.Values[c] = l.Present&^(1<<c), 0
+	}
+}
+
+// Counter names what is counted, whatever a vendor calls it.
+type Counter uint8
+
+// These only rise, until they wrap or are reset.
+const (
+	TxBytes Counter = iota
+	RxBytes
+	TxPackets
+	RxPackets
+	PauseFramesSent // refreshes and resumes too
+	PauseFramesReceived
+	PausingNs // for which it held its peer back
+	PausedNs
+	XmitWait // InfiniBand's PortXmitWait, in ticks of 8 bytes
+	Marks
+	IngressDrops // for lack of buffer
+	EgressDrops  // from a queue, by its watchdog too
+	CRCErrors    // or InfiniBand's symbol and receive errors
+	LinkDowns
+	WatchdogDetections // on a NIC, of its own storms
+	WatchdogRestorations
+	Retransmissions // of a NIC: gaps in sequence, and timeouts
+	CNPsReceived
+
+	// These are levels.
+	QueuedBytes // waiting to leave
+	PeakHeld    // the watermark of an ingress group in shared memory, in bytes
+	Stormed     // 1 while the watchdog has the queue
+	LinkIsDown  // 1 if it is meant to be up and is not
+	RateMbps
+
+	Counters // how many there are
+)
+
+// IsLevel reports whether a counter may fall without having been reset.
+func (c Counter) IsLevel() bool { return c >= QueuedBytes }
+
+// Set is some counters.
+type Set uint32
+
+// Has reports whether one is in the set.
+func (s Set) Has(c Counter) bool { return s>>c&1 != 0 }
+
+// All yields them in order.
+func (s Set) All(yield func(Counter) bool) {
+	for ; s != 0 && yield(Counter(bits.TrailingZeros32(uint32(s)))); s &= s - 1 {
+	}
+}
+
+// Probe counts a host's probes of one target in one class, since its agent started.
+type Probe struct {
+	Target         string // a host, or a rack's switch for all its hosts together
+	Priority       Priority
+	Answered, Lost uint64
+	RoundTripNs    uint64 // the sum over the answered
+}
