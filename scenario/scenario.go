@@ -50,6 +50,7 @@ type Fault struct {
 	LinkDown   *LinkDown   `yaml:"link_down" doc:"A link fails, and may come back." oneof:"kind"`
 	LinkErrors *LinkErrors `yaml:"link_errors" doc:"Links corrupt frames at random." oneof:"kind"`
 	DropEvery  *DropEvery  `yaml:"drop_every" doc:"A link loses exactly one packet in so many." oneof:"kind"`
+	SilentDrop *SilentDrop `yaml:"silent_drop" doc:"A link or a switch loses packets, and no counter shows it." oneof:"kind"`
 	SlowNIC    *SlowNIC    `yaml:"slow_nic" doc:"The receive pipeline of some NICs slows down." oneof:"kind"`
 	StalledNIC *NICTrouble `yaml:"stalled_nic" doc:"It stops altogether." oneof:"kind"`
 	DeadHost   *NICTrouble `yaml:"dead_host" doc:"Hosts fall silent with their links up, and age out of their switches' tables." oneof:"kind"`
@@ -76,6 +77,17 @@ type DropEvery struct {
 	Packets  int      `yaml:"packets" doc:"The last of every so many is lost." range:"1..1000000000" required:"true"`
 	Link     []string `yaml:"link" doc:"The device that sends them, and the one that should receive them." required:"true"`
 	Parallel int      `yaml:"parallel" doc:"Which of several parallel links, from 1. Default: each of them." range:"1..1024"`
+}
+
+// SilentDrop loses packets after their port has counted them as received. Pause frames are spared.
+type SilentDrop struct {
+	Link     []string    `yaml:"link" doc:"The device that sends them, and the one that should receive them." oneof:"place"`
+	Switch   string      `yaml:"switch" doc:"A switch that loses them whichever port they come by." oneof:"place"`
+	Parallel int         `yaml:"parallel" doc:"Which of several parallel links, from 1. Default: each of them." range:"1..1024" excludes:"switch"`
+	Share    units.Ratio `yaml:"share" doc:"How much is lost. Default: all." range:"0.000000001..1"`
+	Of       string      `yaml:"of" doc:"Packets are lost at random. Paths, by addresses and ports, lose all or nothing. Default packets." enum:"packets,paths"`
+	At       units.Time  `yaml:"at" doc:"When it begins. Default 0s." range:"0s..24h"`
+	Until    units.Time  `yaml:"until" doc:"When it ends. Default: never." range:"1ps..24h"`
 }
 
 // NICTrouble is which NICs a fault hits, and when.

@@ -24,7 +24,7 @@ func (r *Result) findings() []Finding {
 			found = slices.Concat(found, r.spuriousTimeouts(), r.ecmpCollision())
 		}
 	}
-	found = slices.Concat(found, r.congestionSpreading(r.frozenPorts(nics.halted)), r.slowReceivers(nics.slow), r.flooding(), r.notReady(), r.linkErrors())
+	found = slices.Concat(found, r.congestionSpreading(r.frozenPorts(nics.halted)), r.slowReceivers(nics.slow), r.flooding(), r.notReady(), r.linkErrors(), r.silentDrops())
 	slices.SortStableFunc(found, func(a, b Finding) int { return a.Severity.Compare(b.Severity) })
 	return append([]Finding{}, found...)
 }

@@ -231,3 +231,14 @@ func (r *Result) linkErrors() []Finding {
 		Fix: "Replace the cable or the optics. In the scenario, this is a link_errors fault.",
 	})}
 }
+
+func (r *Result) silentDrops() []Finding {
+	d := r.droppedBy(wire.Silent)
+	if len(d) == 0 {
+		return nil
+	}
+	return []Finding{r.at(d, Finding{
+		Code: finding.SilentDrop, Severity: finding.Warning, Message: fmt.Sprintf("%s that came in here vanished, and no counter shows it.", plural(d.frames(), "packet")),
+		Fix: "Drain the link or the switch, and restart or replace it. In the scenario, this is a silent_drop fault.",
+	})}
+}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/sluice/sluice/cc"
 	"github.com/sluice/sluice/fabric"
+	"github.com/sluice/sluice/internal/model"
 	"github.com/sluice/sluice/scenario"
 	"github.com/sluice/sluice/units"
 	"github.com/sluice/sluice/workload"
@@ -205,6 +206,22 @@ func (d dice) troubled() *scenario.Scenario {
 		s.Faults = append(s.Faults, d.linkDown([]string{link.A, link.B}))
 	}
 	return s
+}
+
+// probe may add a pingmesh, and a fault for it to see.
+func (d dice) probe(s *scenario.Scenario) {
+	if m, err := model.CompileFabric(s); err != nil || d.oneIn(2) {
+		return
+	} else if _, err := m.Pingmesh(); err != nil {
+		return
+	}
+	add(s, "{pingmesh: {every: 3us, duration: 60us}}")
+	if s.Topology.Graph != nil && d.oneIn(3) {
+		link := oneOf(d, s.Topology.Graph.Links...)
+		s.Faults = append(s.Faults, scenario.Fault{SilentDrop: &scenario.SilentDrop{
+			Link: []string{link.A, link.B}, Share: 0.1, Of: oneOf(d, "packets", "paths"), Until: 50 * units.Microsecond,
+		}})
+	}
 }
 
 func (d dice) linkDown(link []string) scenario.Fault {

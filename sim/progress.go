@@ -10,11 +10,11 @@ type meter struct {
 	network *network.Network
 	report  func(Progress)
 	bytes   float64    // of the flows that have a size
-	until   units.Time // the end of the last long-running flow
+	until   units.Time // the end of the last long-running flow, or of the probes
 }
 
 func newMeter(n *network.Network, report func(Progress)) *meter {
-	m := &meter{network: n, report: report}
+	m := &meter{network: n, report: report, until: n.Model.Traffic.LastProbeAt}
 	for _, flow := range n.Model.Traffic.Flows {
 		if m.bytes += float64(flow.Size); flow.Duration > 0 {
 			m.until = max(m.until, flow.Start+flow.Duration)

@@ -42,6 +42,7 @@ func either(d dice) *scenario.Scenario {
 	if d.oneIn(5) {
 		d.moveToTiers(s)
 	}
+	d.probe(s)
 	return s
 }
 
@@ -68,6 +69,9 @@ func transcript(t *testing.T, s *scenario.Scenario, config network.Config, sampl
 	fmt.Fprintln(&all, summary)
 	for flow := range r.Flows() {
 		fmt.Fprintln(&all, flow)
+	}
+	for probe := range r.Probes() {
+		fmt.Fprintln(&all, probe)
 	}
 	for collective := range r.Collectives() {
 		fmt.Fprintln(&all, collective)
@@ -140,7 +144,7 @@ func TestBytesAreConservedAndBuffersReturnToZero(t *testing.T) {
 			}
 			balance, dropped, held = balance-lane.Queued, dropped+lane.DroppedBytes, held+lane.Held
 		}
-		if ended := r.Summary.Ended; balance != dropped && !floods(s) && (ended == "drained" || ended == "stalled") {
+		if ended := r.Summary.Ended; balance != dropped && !floods(s) && !isSilent(s) && (ended == "drained" || ended == "stalled") {
 			t.Errorf("%d bytes left the hosts for good, and %d were dropped", balance, dropped)
 		}
 		if r.Summary.Ended != "drained" {
@@ -158,6 +162,11 @@ func TestBytesAreConservedAndBuffersReturnToZero(t *testing.T) {
 	if endings["drained"] == 0 || endings["stalled"] == 0 {
 		t.Errorf("some runs should have drained, and some stalled: %v", endings)
 	}
+}
+
+// isSilent reports whether the counters may miss a drop.
+func isSilent(s *scenario.Scenario) bool {
+	return slices.ContainsFunc(s.Faults, func(f scenario.Fault) bool { return f.SilentDrop != nil })
 }
 
 // floods reports whether switches may copy packets.

@@ -29,7 +29,7 @@ type Result struct {
 func newResult(n *network.Network, ending network.Ending, samples *sampler) *Result {
 	r := &Result{Scenario: n.Model.AsRun(), network: n, ending: ending, end: max(n.Now, n.Begin), sampler: samples}
 	if ending == network.Drained {
-		r.end = n.Begin
+		r.end = max(n.Begin, r.lastProbeEnd())
 		for id := range n.Model.Traffic.Flows {
 			r.end = max(r.end, r.outcome(traffic.FlowID(id)).End)
 		}

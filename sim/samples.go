@@ -77,7 +77,7 @@ func newSampler(n *network.Network, enabled bool) *sampler {
 	}
 	s.most = max(leastInstants, min(sampleBudget/len(n.Wire.Volumes), mostInstants)) &^ 1
 	// Begin at the interval that the run is sure to need, to take few samples in vain.
-	var least units.Time
+	least := n.Model.Traffic.LastProbeAt
 	for _, flow := range n.Model.Traffic.Flows {
 		least = max(least, flow.Start+flow.Duration+min(n.Model.Graph.FastestPort(flow.Src).TimeFor(flow.Size), units.Second))
 	}

@@ -35,6 +35,7 @@ func (r *Result) summarise() {
 	}
 	r.summariseFlows()
 	r.summariseLatency()
+	r.summariseProbes()
 	r.summariseJobs()
 	r.summarisePorts()
 	r.summariseUplinks()
@@ -130,7 +131,7 @@ func (r *Result) summarisePorts() {
 		port := BusyPort{Peer: g.Nodes[g.Ports[id].PeerNode].Name}
 		for lane := range n.Wire.Lanes {
 			t := r.laneTotals(id, lane)
-			s.Drops, s.Pauses, s.Marks, s.PacketHops = s.Drops+t.Drops, s.Pauses+t.PausesReceived, s.Marks+t.Marks, s.PacketHops+t.TxPackets
+			s.Pauses, s.Marks, s.PacketHops = s.Pauses+t.PausesReceived, s.Marks+t.Marks, s.PacketHops+t.TxPackets
 			s.PausedNs += t.PausedFor.Nanoseconds()
 			port.PausedShare = max(port.PausedShare, min(1, float64(t.PausedFor)/float64(r.span())))
 			port.PeakQueued, port.Marks = max(port.PeakQueued, int64(t.PeakQueued)), port.Marks+t.Marks
@@ -138,7 +139,7 @@ func (r *Result) summarisePorts() {
 			s.WatchdogDetections += int64(incidents.Detections)
 			s.WatchdogRestorations += int64(incidents.Restorations)
 			for cause, packets := range incidents.Drops {
-				if packets > 0 {
+				if s.Drops += packets; packets > 0 {
 					s.DropSites = append(s.DropSites, DropSite{g.PortName(id), t.Peer, t.Priority, wire.Cause(cause).String(), packets})
 				}
 			}

@@ -50,6 +50,10 @@ type Summary struct {
 	Latency   []Latency  `json:"latency"` // of each request_response workload
 	Jobs      []Job      `json:"jobs"`
 
+	// Only with a pingmesh.
+	Probes        []ProbeGroup `json:"probes,omitempty"`
+	LossiestPairs []ProbedPair `json:"lossiest_pairs,omitempty"`
+
 	// UnevenUplinks is the switches whose busiest uplink carried most beyond the mean, worst first.
 	UnevenUplinks []UplinkBalance `json:"uneven_uplinks"`
 
@@ -93,6 +97,24 @@ type Latency struct {
 	Unanswered int     `json:"unanswered"`
 	Ns         Spread  `json:"latency_ns"`
 	P999Ns     float64 `json:"p999_ns"`
+}
+
+// ProbeGroup is the probes of one class and scope. Late ones count as lost.
+type ProbeGroup struct {
+	DSCP        int    `json:"dscp"`
+	Scope       string `json:"scope"`
+	Sent        int    `json:"sent"`
+	Lost        int    `json:"lost"`
+	RoundTripNs Spread `json:"round_trip_ns"` // of those that were answered
+}
+
+// ProbedPair is those from one host to another in one class.
+type ProbedPair struct {
+	Src  string `json:"src"`
+	Dst  string `json:"dst"`
+	DSCP int    `json:"dscp"`
+	Sent int    `json:"sent"`
+	Lost int    `json:"lost"`
 }
 
 // InfiniBand is how the subnet was set, and where it waited.

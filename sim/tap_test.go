@@ -52,6 +52,7 @@ func TestATapChangesNothingAndSeesTheSameOnAnyThreads(t *testing.T) {
 	for seed := range *seeds / 5 {
 		d := newDice(seed)
 		s := d.troubled()
+		d.probe(s)
 		m, err := model.Compile(s)
 		if err != nil {
 			t.Fatal(err)

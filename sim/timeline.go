@@ -4,6 +4,7 @@ import (
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/timeline"
 	"github.com/sluice/sluice/sim/internal/network"
+	"github.com/sluice/sluice/sim/internal/wire"
 	"github.com/sluice/sluice/units"
 )
 
@@ -28,6 +29,9 @@ func planOf(n *network.Network) timeline.Plan {
 	}
 	for _, j := range m.Traffic.Jobs {
 		spells = append(spells, timeline.Spell{Start: j.Start, End: j.Start + j.LeastTime(m.Graph)})
+	}
+	if probes := m.Traffic.Probes; len(probes) > 0 {
+		spells = append(spells, timeline.Spell{Start: probes[0].Start, End: m.Traffic.LastProbeAt})
 	}
 	for _, change := range m.Changes {
 		spells = append(spells, timeline.Spell{Start: change.At, End: change.At})
@@ -76,7 +80,7 @@ func (p *portReader) ReadPorts(first graph.PortID, now units.Time, into []timeli
 			incidents, before := w.Incidents(id, lane, now), &p.lanePaused[w.Index(id, lane)]
 			longest, *before = max(longest, incidents.PausedFor-*before), incidents.PausedFor
 			c.Marks += incidents.Marks
-			if incidents.DroppedBytes > 0 {
+			if c.Drops += incidents.Drops[wire.Silent]; incidents.DroppedBytes > 0 {
 				c.Drops += incidents.Dropped()
 			}
 			if id >= hostPorts && w.Ports[id].Backlog.Has(lane) {

@@ -17,6 +17,7 @@ type Item struct {
 	Broadcast       *Broadcast       `yaml:"broadcast" doc:"Datagrams that the sender's switch floods." oneof:"kind"`
 	Multicast       *Multicast       `yaml:"multicast" doc:"Datagrams that switches copy along a tree to a group of hosts." oneof:"kind"`
 	Job             *Job             `yaml:"job" doc:"Collectives and computation on GPUs. Each queue pair is a flow." oneof:"kind"`
+	Pingmesh        *Pingmesh        `yaml:"pingmesh" doc:"Probes between the hosts, in each class. sluice agent takes its settings from here too." oneof:"kind"`
 
 	Transport   string      `yaml:"transport" doc:"Reliable connection, unreliable connection, unreliable datagram, or TCP. Default rc." enum:"rc,uc,ud,tcp"`
 	Verb        string      `yaml:"verb" doc:"Data always goes from sender to receiver, so the receiver issues a read. Default write; send for ud and request_response." enum:"write,write-imm,send,send-imm,read,fetch-add,compare-swap"`

@@ -206,6 +206,9 @@ func (m *siteMaker) readTraffic(made *site.Site) {
 
 // marksOf has nil for the NIC's own.
 func marksOf(item *workload.Item) (dscps []*int) {
+	if item.Pingmesh != nil { // it probes lossy classes on purpose
+		return nil
+	}
 	for _, flow := range item.Flows {
 		dscps = append(dscps, flow.DSCP)
 	}

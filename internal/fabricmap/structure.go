@@ -33,6 +33,16 @@ func survey(g *graph.Graph) *structure {
 	return s
 }
 
+// PodsOf gives each host the first host of its pod. A fabric without pods is one.
+func PodsOf(g *graph.Graph) []graph.NodeID {
+	s := &structure{graph: g}
+	s.findTiers()
+	if s.findPods(); !s.hasPods {
+		clear(s.pod)
+	}
+	return s.pod[:g.Hosts]
+}
+
 func (s *structure) findTiers() {
 	g := s.graph
 	s.tier = make([]int, len(g.Nodes))

@@ -24,6 +24,7 @@ const (
 	WatchdogFired       Code = "watchdog-fired"
 	LosslessDrop        Code = "lossless-drop"
 	LinkErrors          Code = "link-errors"
+	SilentDrop          Code = "silent-drop"
 	Livelock            Code = "livelock"
 	CongestionSpreading Code = "congestion-spreading"
 	ClassNotLossless    Code = "class-not-lossless"

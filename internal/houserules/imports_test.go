@@ -46,6 +46,7 @@ var layers = []struct {
 		"internal/ibroute",
 		"internal/ibverify",
 		"internal/job",
+		"internal/pingmesh",
 		"internal/route",
 		"internal/tap",
 		"internal/diagnose",

@@ -12,6 +12,7 @@ const (
 	Ports          = 1024    // on one device
 	RouteEntries   = 1 << 29 // switches times racks
 	Flows          = 100_000_000
+	Probes         = 20_000_000
 	Connections    = 20_000_000    // of a job's collectives
 	JobSteps       = 10_000_000    // in an iteration, over all stages
 	CollectiveRuns = 50_000_000    // in a job, over all groups and iterations

@@ -154,6 +154,11 @@ func (m *Model) findPriorities() {
 			use(m.Profile(flow.Dst).CNPMarking())
 		}
 	}
+	for i := range m.Traffic.Probes {
+		out, back := m.ProbeMarkings(&m.Traffic.Probes[i])
+		use(out)
+		use(back)
+	}
 	for next := 0; next < len(used); next++ { //nolint:intrange // the list grows
 		for i := range m.Profiles {
 			p := &m.Profiles[i]

@@ -32,6 +32,14 @@ type CountedDrop struct {
 	Every int
 }
 
+// SilentDrop is a share of what comes to some ports being lost for a time, uncounted.
+type SilentDrop struct {
+	Ports     []graph.PortID
+	At, Until units.Time
+	Share     units.Ratio
+	ByPath    bool
+}
+
 // NICFault holds the receive pipelines of some hosts to a rate for a time.
 type NICFault struct {
 	Hosts     []graph.NodeID
@@ -67,6 +75,8 @@ func (m *Model) scheduleFaults() error {
 			err = problem.Under("link_errors", m.addLinkErrors(fault.LinkErrors))
 		case fault.DropEvery != nil:
 			err = problem.Under("drop_every", m.addCountedDrop(fault.DropEvery))
+		case fault.SilentDrop != nil:
+			err = problem.Under("silent_drop", m.addSilentDrop(fault.SilentDrop))
 		case fault.SlowNIC != nil:
 			err = problem.Under("slow_nic", m.addNICFault(&fault.SlowNIC.NICTrouble, fault.SlowNIC.Rate))
 		case fault.DeadHost != nil:
@@ -119,9 +129,41 @@ func (m *Model) addCountedDrop(fault *scenario.DropEvery) error {
 	return err
 }
 
+func (m *Model) addSilentDrop(fault *scenario.SilentDrop) error {
+	drop := SilentDrop{At: fault.At, Until: cmp.Or(fault.Until, units.Never), Share: cmp.Or(fault.Share, 1), ByPath: fault.Of == "paths"}
+	if fault.Switch == "" {
+		ports, err := m.findLinks(fault.Link, fault.Parallel)
+		if err != nil {
+			return err
+		}
+		for _, id := range ports {
+			drop.Ports = append(drop.Ports, m.Graph.Ports[id].Peer)
+		}
+	} else {
+		node, err := m.Graph.Device(fault.Switch)
+		if err != nil {
+			return problem.Under("switch", err)
+		} else if m.Graph.IsHost(node) {
+			return problem.Key("switch", "%s is a host; name its link", fault.Switch)
+		}
+		for id := range m.Graph.PortsOf(node) {
+			drop.Ports = append(drop.Ports, id)
+		}
+	}
+	m.SilentDrops = append(m.SilentDrops, drop)
+	return checkSpell(fault.At, fault.Until)
+}
+
+func checkSpell(at, until units.Time) error {
+	if until != 0 && until <= at {
+		return problem.Key("until", "%v is not after the beginning at %v", until, at)
+	}
+	return nil
+}
+
 func (m *Model) troubled(fault *scenario.NICTrouble) (NICFault, error) {
-	if fault.Until != 0 && fault.Until <= fault.At {
-		return NICFault{}, problem.Key("until", "%v is not after the beginning at %v", fault.Until, fault.At)
+	if err := checkSpell(fault.At, fault.Until); err != nil {
+		return NICFault{}, err
 	}
 	hosts, err := m.Graph.SelectHosts(fault.Hosts)
 	return NICFault{Hosts: hosts, At: fault.At, Until: cmp.Or(fault.Until, units.Never)}, problem.Under("hosts", err)

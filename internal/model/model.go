@@ -40,6 +40,7 @@ type Model struct {
 	Changes      []LinkChange // in order of time
 	NICFaults    []NICFault
 	CountedDrops []CountedDrop
+	SilentDrops  []SilentDrop
 	ErrorRates   []ErrorRate // later entries win
 	Deaths       map[graph.NodeID][]Death
 
@@ -213,6 +214,9 @@ func (m *Model) generateTraffic() (err error) {
 		}
 	}
 	if m.Traffic, err = traffic.Generate(m.Scenario.Workload, m.Graph, *m.Scenario.Seed); err != nil {
+		return err
+	}
+	if err := m.scheduleProbes(); err != nil {
 		return err
 	}
 	m.Routes = m.SettledRoutes(route.NoneDown)

@@ -27,6 +27,9 @@ func (m *Model) warnOfOddities(given *scenario.Scenario) {
 	}
 	for i, item := range given.Workload {
 		key := "workload." + strconv.Itoa(i)
+		if item.Pingmesh != nil {
+			continue
+		}
 		m.warnOfMissingControl(key, &item)
 		if item.Poisson != nil {
 			m.warnOfOverload(key+".poisson.load", item.Poisson.Load)
@@ -51,7 +54,7 @@ func (m *Model) warnOfOddities(given *scenario.Scenario) {
 			m.warn("workload."+strconv.Itoa(j.Item)+".job."+j.Lonely, "does nothing, since each of its groups has one rank; see ranks and parallel")
 		}
 	}
-	if len(m.Traffic.Flows)+len(m.Traffic.Jobs) == 0 {
+	if len(m.Traffic.Flows)+len(m.Traffic.Jobs)+len(m.Traffic.Probes) == 0 {
 		m.warn("workload", "makes no flow at all")
 	}
 	for _, warning := range m.Warnings {

@@ -102,7 +102,7 @@ func figuresOf(s *sim.Summary) []figure {
 }
 
 // htmlTables are the tables at the foot of the page, in order.
-var htmlTables = []func(*sim.Summary) htmlTable{slowdownTable, busiestTable, buffersTable, dropsTable, notDoneTable}
+var htmlTables = []func(*sim.Summary) htmlTable{slowdownTable, probesTable, lossiestTable, busiestTable, buffersTable, dropsTable, notDoneTable}
 
 func tablesOf(s *sim.Summary) (tables []htmlTable) {
 	for _, build := range htmlTables {
@@ -124,6 +124,18 @@ func latencyTable(s *sim.Summary) htmlTable {
 		Title: "From a request to its last response", Header: []string{"workload", "requests", "unanswered", "mean", "p50", "p99", "p99.9", "max"}, TextColumns: 1,
 	}
 	t.addAll(latencyRows(s))
+	return t
+}
+
+func probesTable(s *sim.Summary) htmlTable {
+	t := htmlTable{Title: "Probes and their round trips", Header: []string{"DSCP", "scope", "sent", "lost", "p50", "p99", "max"}, TextColumns: 2}
+	t.addAll(probeRows(s))
+	return t
+}
+
+func lossiestTable(s *sim.Summary) htmlTable {
+	t := htmlTable{Title: "Pairs that lost most probes", Header: []string{"from", "to", "DSCP", "sent", "lost"}, TextColumns: 2}
+	t.addAll(lossiestRows(s))
 	return t
 }
 

@@ -54,3 +54,21 @@ func bufferRows(summary *sim.Summary) (rows [][]string) {
 	}
 	return rows
 }
+
+func probeRows(summary *sim.Summary) (rows [][]string) {
+	for _, g := range summary.Probes {
+		times := []string{"-", "-", "-"}
+		if t := g.RoundTripNs; t.Max > 0 {
+			times = []string{Span(t.P50), Span(t.P99), Span(t.Max)}
+		}
+		rows = append(rows, append([]string{strconv.Itoa(g.DSCP), g.Scope, count(g.Sent), count(g.Lost)}, times...))
+	}
+	return rows
+}
+
+func lossiestRows(summary *sim.Summary) (rows [][]string) {
+	for _, pair := range summary.LossiestPairs {
+		rows = append(rows, []string{pair.Src, pair.Dst, strconv.Itoa(pair.DSCP), count(pair.Sent), count(pair.Lost)})
+	}
+	return rows
+}

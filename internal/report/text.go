@@ -37,7 +37,7 @@ type page struct {
 // Text writes the summary of a run for a terminal, with any tests beside its jobs.
 func Text(w io.Writer, summary *sim.Summary, tests ...nccl.Test) error {
 	p := &page{Summary: summary, words: wordsOf(summary), tests: tests}
-	for _, section := range []func(){p.setup, p.totals, p.findings, p.jobs, p.notDone, p.drops, p.latency, p.slowdown, p.ports, p.uplinks, p.buffers} {
+	for _, section := range []func(){p.setup, p.totals, p.findings, p.jobs, p.notDone, p.drops, p.latency, p.probes, p.slowdown, p.ports, p.uplinks, p.buffers} {
 		section()
 	}
 	_, err := p.WriteTo(w)
@@ -84,7 +84,10 @@ func (p *page) totals() {
 	if len(p.Jobs) > 0 {
 		p.line("Jobs", count(len(p.Jobs)-jobsNotDone(p.Jobs))+" of "+count(len(p.Jobs))+" done")
 	}
-	if p.Flows == 0 {
+	if p.Flows == 0 && len(p.Probes) > 0 {
+		p.line("Flows", "none, but probes for "+Span(p.EndNs-p.StartNs)+endings[p.Ended])
+		return
+	} else if p.Flows == 0 {
 		p.line("Flows", "none in "+Span(p.EndNs-p.StartNs)+", so nothing crossed the fabric"+endings[p.Ended])
 		return
 	}
@@ -168,6 +171,11 @@ func (p *page) drops() {
 
 func (p *page) latency() {
 	p.table([]string{"Latency of", "requests", "unanswered", "mean", "p50", "p99", "p99.9", "max"}, latencyRows(p.Summary))
+}
+
+func (p *page) probes() {
+	p.table([]string{"Probes of DSCP", "scope", "sent", "lost", "p50", "p99", "max"}, probeRows(p.Summary))
+	p.table([]string{"Most lost from", "to", "DSCP", "sent", "lost"}, lossiestRows(p.Summary))
 }
 
 func (p *page) slowdown() {

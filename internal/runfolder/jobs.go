@@ -2,25 +2,10 @@ package runfolder
 
 import (
 	"io"
-	"slices"
 
 	"github.com/sluice/sluice/internal/table"
 	"github.com/sluice/sluice/sim"
 )
-
-// jobTables are only in the folder of a run with jobs.
-var jobTables = []tableFile{{"job-iterations.csv", writeIterations}, {"job-collectives.csv", writeCollectives}}
-
-func isJobTable(name string) bool {
-	return slices.ContainsFunc(jobTables, func(t tableFile) bool { return t.name == name })
-}
-
-func tablesOf(hasJobs bool) []tableFile {
-	if !hasJobs {
-		return tables
-	}
-	return slices.Concat(tables, jobTables)
-}
 
 func writeIterations(out io.Writer, result *sim.Result) error {
 	w := table.NewWriter(out, "job,iteration,start_ns,end_ns,time_ns")

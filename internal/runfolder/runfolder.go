@@ -39,6 +39,24 @@ var tables = []tableFile{
 	{"ports.csv", writePorts}, {"counters.csv", writeCounters},
 }
 
+// tablesOf adds those that only some runs have.
+func tablesOf(hasJobs, hasProbes bool) []tableFile {
+	all := slices.Clone(tables)
+	if hasJobs {
+		all = append(all, tableFile{"job-iterations.csv", writeIterations}, tableFile{"job-collectives.csv", writeCollectives})
+	}
+	if hasProbes {
+		all = append(all, tableFile{"probes.csv", writeProbes})
+	}
+	return all
+}
+
+func tablesOfRun(s *sim.Summary) []tableFile { return tablesOf(len(s.Jobs) > 0, len(s.Probes) > 0) }
+
+func isAmong(tables []tableFile, name string) bool {
+	return slices.ContainsFunc(tables, func(t tableFile) bool { return t.name == name })
+}
+
 // Prepare makes the folder, and checks ahead of a run that it can take the results. It replaces an
 // earlier run, but nothing else of the user's. Undo removes the folder if it is new and still empty.
 func Prepare(dir string, s *scenario.Scenario) (undo func(), err error) {
@@ -47,13 +65,14 @@ func Prepare(dir string, s *scenario.Scenario) (undo func(), err error) {
 		return err == nil
 	}
 	hasJobs := slices.ContainsFunc(s.Workload, func(item workload.Item) bool { return item.Job != nil })
+	wanted := tablesOf(hasJobs, slices.ContainsFunc(s.Workload, func(item workload.Item) bool { return item.Pingmesh != nil }))
 	names := []string{scenarioFile, summaryFile, reportFile}
-	for _, table := range tablesOf(hasJobs) {
+	for _, table := range wanted {
 		names = append(names, table.name)
 	}
 	earlier := earlierRun(dir)
 	isUsers := func(name string) bool {
-		return exists(name) && (earlier == nil || isJobTable(name) && len(earlier.Jobs) == 0)
+		return exists(name) && (earlier == nil || isAmong(wanted, name) && !isAmong(tablesOfRun(earlier), name))
 	}
 	if i := slices.IndexFunc(names, isUsers); i >= 0 {
 		return nil, problem.At(filepath.Join(dir, names[i]), 0, "would be overwritten, and is not from an earlier run; choose another folder for --out")
@@ -89,7 +108,7 @@ func retireExtras(batch *outfile.Batch, dir string) {
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		name := entry.Name()
-		if isScenarioPart(name) || len(earlier.Jobs) > 0 && isJobTable(name) || earlier.Compat == scenario.CompatHPCC && (name == FCTFile || name == PFCFile) {
+		if isScenarioPart(name) || isAmong(tablesOfRun(earlier), name) && !isAmong(tables, name) || earlier.Compat == scenario.CompatHPCC && (name == FCTFile || name == PFCFile) {
 			batch.Retire(filepath.Join(dir, name))
 		}
 	}
@@ -98,7 +117,7 @@ func retireExtras(batch *outfile.Batch, dir string) {
 // Write adds the files of a run to a batch. The summary is last, so a folder that has it has all.
 func Write(batch *outfile.Batch, dir string, result *sim.Result, writeReport func(io.Writer) error, tests ...nccl.Test) error {
 	retireExtras(batch, dir)
-	for _, table := range tablesOf(len(result.Summary.Jobs) > 0) {
+	for _, table := range tablesOfRun(&result.Summary) {
 		if err := batch.Write(filepath.Join(dir, table.name), func(w io.Writer) error { return table.write(w, result) }); err != nil {
 			return err
 		}

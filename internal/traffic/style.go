@@ -2,6 +2,7 @@ package traffic
 
 import (
 	"math"
+	"reflect"
 	"strconv"
 
 	"github.com/sluice/sluice/internal/graph"
@@ -47,6 +48,12 @@ var (
 
 // StyleOf fills in an item's defaults, but leaves out the members of a group.
 func StyleOf(item *workload.Item) (Style, error) {
+	if item.Pingmesh != nil {
+		if !reflect.DeepEqual(item, &workload.Item{Pingmesh: item.Pingmesh}) {
+			return Style{}, problem.Key("pingmesh", "sends datagrams of its own, so its entry can have no other key")
+		}
+		return probeStyle, nil
+	}
 	s := Style{Service: services[item.Transport], Verb: verbs[item.Verb], TCP: item.Transport == "tcp", MessageSize: item.MessageSize, Rate: item.Rate}
 	s.Converses, s.OfJob, s.Levels = item.RequestResponse != nil, item.Job != nil, item.PIAS
 	if item.Broadcast != nil {
@@ -90,8 +97,13 @@ func (s *Style) checkLevels() error {
 	return nil
 }
 
-// Style returns that of a flow.
-func (t *Traffic) Style(flow FlowID) *Style { return &t.Styles[t.Flows[flow].style] }
+// Style returns that of a flow or a probe.
+func (t *Traffic) Style(flow FlowID) *Style {
+	if t.IsProbe(flow) {
+		return &probeStyle
+	}
+	return &t.Styles[t.Flows[flow].style]
+}
 
 // Requester is the host that posts a flow's work, and learns that it is done.
 func (t *Traffic) Requester(flow FlowID) graph.NodeID {

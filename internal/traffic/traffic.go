@@ -10,6 +10,7 @@ import (
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/job"
 	"github.com/sluice/sluice/internal/limit"
+	"github.com/sluice/sluice/internal/pingmesh"
 	"github.com/sluice/sluice/internal/problem"
 	"github.com/sluice/sluice/units"
 	"github.com/sluice/sluice/workload"
@@ -25,6 +26,11 @@ type Traffic struct {
 	Styles    []Style
 	Exchanges []Exchange
 	Jobs      []*job.Job
+
+	// Probes lie host by host, in order of time. They are no flows, and have no item.
+	Probes      []Flow
+	LastProbeAt units.Time
+	Mesh        *pingmesh.Mesh // nil without one
 
 	// These stop short where the later flows have nothing to say.
 	ids          []int64 // plus one; zero for the default
@@ -77,11 +83,14 @@ func (t *Trigger) Released(signal int) []FlowID {
 	return nil
 }
 
-// Begin is when the first flow or job may start.
+// Begin is when the first flow, job or probe may start.
 func (t *Traffic) Begin() units.Time {
 	begin := units.Never
 	for i := range t.Flows {
 		begin = min(begin, t.Flows[i].Start)
+	}
+	for i := range t.Probes {
+		begin = min(begin, t.Probes[i].Start)
 	}
 	for _, j := range t.Jobs {
 		begin = min(begin, j.Start)
@@ -183,6 +192,8 @@ func (gen *generator) item(item *workload.Item) (kind string, err error) {
 		kind, err = "multicast", gen.multicast(item.Multicast)
 	case item.Job != nil:
 		kind, err = "job", gen.job()
+	case item.Pingmesh != nil:
+		kind = "pingmesh" // see AddProbes
 	default:
 		kind, err = "flows_file", errNotRead
 	}

@@ -79,7 +79,7 @@ func (e *Encoder) pause(f *roce.Frame, s *wire.Sighting, quanta int) []byte {
 }
 
 func (e *Encoder) address(f *roce.Frame, pkt *packet.Packet) {
-	flow, style, marking := &e.model.Traffic.Flows[pkt.Flow], e.model.Traffic.Style(pkt.Flow), pkt.Flags.Marking()
+	flow, style, marking := e.model.Traffic.FlowOrProbe(pkt.Flow), e.model.Traffic.Style(pkt.Flow), pkt.Flags.Marking()
 	from, to := flow.Dst, flow.Src
 	if f.Class = uint8(marking.DSCP() << 2); pkt.Flags&packet.Data != 0 {
 		from, to, f.Class = to, from, f.Class|roce.ECT0

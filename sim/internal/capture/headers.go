@@ -1,6 +1,7 @@
 package capture
 
 import (
+	"github.com/sluice/sluice/internal/pingmesh"
 	"github.com/sluice/sluice/internal/roce"
 	"github.com/sluice/sluice/internal/traffic"
 	"github.com/sluice/sluice/internal/transport"
@@ -11,6 +12,7 @@ import (
 
 const (
 	firstQP     = 0x100 // both ends of a flow have this plus its position
+	probeQP     = firstQP - 1
 	multicastQP = 0xffffff
 	qKey        = 0x11111111
 )
@@ -45,6 +47,9 @@ func (e *Encoder) headers(s *wire.Sighting) (h roce.Headers, payload units.Bytes
 	qp := firstQP + uint32(id)%(multicastQP-firstQP)
 	h = roce.Headers{Opcode: pkt.Sequence.Opcode(), PKey: roce.DefaultPKey, DestQP: qp, PSN: pkt.Sequence.PSN(), Syndrome: transport.Ack}
 	switch {
+	case m.Traffic.IsProbe(id):
+		h.DestQP, h.SourceQP, h.QKey = probeQP, probeQP, qKey
+		return h, pingmesh.Size
 	case pkt.Flags&packet.NotReady == packet.NotReady:
 		h.Opcode, h.Syndrome = transport.Acknowledge, m.Transport(id).NotReady
 	case pkt.Flags&packet.Nak != 0:

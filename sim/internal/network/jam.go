@@ -120,7 +120,7 @@ func (w *waits) charge(jam *Jam, index uint32, elapsed units.Time) {
 // chargeFlow takes a reply that is held up for a victim's, and never for a cause's.
 func (w *waits) chargeFlow(jam *Jam, at graph.PortID, pkt *packet.Packet, elapsed units.Time) {
 	way := direction{pkt.Flow, pkt.Flags&packet.Data != 0}
-	if pkt.Flags&packet.Flooded != 0 || w.charged[way] {
+	if pkt.Flags&packet.Flooded != 0 || w.Model.Traffic.IsProbe(pkt.Flow) || w.charged[way] {
 		return
 	}
 	switch w.charged[way] = true; {

@@ -109,6 +109,7 @@ func (n *Network) Totals() (t Totals) {
 		t.Hosts.NotReady += h.NotReady
 		t.Hosts.Ended += h.Ended
 		t.Hosts.Sent += h.Sent
+		t.Hosts.Probed += h.Probed
 		t.Hosts.Acked += h.Acked
 		t.Hosts.CNPs += h.CNPs
 		t.Hosts.Naks += h.Naks

@@ -96,7 +96,7 @@ func (n *Network) check(c *checker, settle units.Time, stopping bool) (ending En
 	if stopping || quiet && c.gap == settle || n.inspectionIsDue(totals.Wire.Created) {
 		n.inspect(settle)
 	}
-	noRescue := n.faults.next() == units.Never || totals.Hosts.Ended-totals.Hosts.Sent == len(n.Model.Traffic.Flows)
+	noRescue := !n.isProbing() && (n.faults.next() == units.Never || totals.Hosts.Ended-totals.Hosts.Sent == len(n.Model.Traffic.Flows))
 	var stuck, looping bool
 	if fruitless && noRescue && totals.Jobs.Notices == 0 && n.Jobs.NextAlarm() == units.Never {
 		stuck, looping = n.Hosts.Stuck()
@@ -121,6 +121,12 @@ func (n *Network) check(c *checker, settle units.Time, stopping bool) (ending En
 	return 0, false
 }
 
+// isProbing reports whether a probe has yet to reach its timeout. Probes go on through a deadlock, to show it.
+func (n *Network) isProbing() bool {
+	t := n.Model.Traffic
+	return len(t.Probes) > 0 && n.Now <= t.LastProbeAt+t.Mesh.Timeout
+}
+
 // settlingTime is long enough for any pause or resume that is under way to take effect.
 func (n *Network) settlingTime() units.Time {
 	longest := 100 * units.Microsecond
@@ -139,7 +145,7 @@ func (n *Network) settlingTimeOf(port *graph.Port) units.Time {
 // Drained reports whether every flow and job has ended and every packet has left the fabric.
 func (n *Network) Drained() bool {
 	t := n.Totals()
-	return t.Hosts.Ended == len(n.Model.Traffic.Flows) && t.Wire.Created == t.Wire.Consumed && t.Jobs.Running == 0
+	return t.Hosts.Ended == len(n.Model.Traffic.Flows) && t.Hosts.Probed == len(n.Model.Traffic.Probes) && t.Wire.Created == t.Wire.Consumed && t.Jobs.Running == 0
 }
 
 // standsStill reports whether no packet is on a wire, and all that wait are held for good.

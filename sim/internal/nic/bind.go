@@ -11,17 +11,22 @@ import (
 // bind puts a queue pair on a port that has a shortest path. If none has, it stays where it is.
 // On a port of another rate its congestion control begins afresh.
 func (h *Hosts) bind(qp *queuePair) {
-	g, from := h.model.Graph, h.wire.Ports[qp.port].Node
-	if node := &g.Nodes[from]; node.EndPort-node.FirstPort > 1 && qp.flags&packet.Flooded == 0 {
-		if h.hops = h.routes.NextHops(h.hops[:0], from, qp.address.Host()); len(h.hops) > 0 {
-			sample := packet.Packet{Flow: qp.flow, Address: qp.address, Flags: qp.flags}
-			qp.port = node.FirstPort + graph.PortID(h.hops[h.hasher.Pick(h.hasher.Salt(from), &sample, uint32(len(h.hops)))])
-		}
-	}
-	if rate := g.Ports[qp.port].Rate; rate != qp.lineRate {
+	qp.port = h.portFor(&packet.Packet{Flow: qp.flow, Address: qp.address, Flags: qp.flags}, qp.port)
+	if rate := h.model.Graph.Ports[qp.port].Rate; rate != qp.lineRate {
 		qp.lineRate, qp.limits = rate, cc.Limits{}
 		qp.controller = h.newController(qp)
 	}
+}
+
+// portFor picks among a host's ports, given the one to use if none has a path.
+func (h *Hosts) portFor(pkt *packet.Packet, otherwise graph.PortID) graph.PortID {
+	from := h.wire.Ports[otherwise].Node
+	if node := &h.model.Graph.Nodes[from]; node.EndPort-node.FirstPort > 1 && pkt.Flags&packet.Flooded == 0 {
+		if h.hops = h.routes.NextHops(h.hops[:0], from, pkt.Address.Host()); len(h.hops) > 0 {
+			return node.FirstPort + graph.PortID(h.hops[h.hasher.Pick(h.hasher.Salt(from), pkt, uint32(len(h.hops)))])
+		}
+	}
+	return otherwise
 }
 
 // Reroute installs new tables. Call it on every view between windows, and then Rebind on one.

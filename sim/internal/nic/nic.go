@@ -35,6 +35,7 @@ type Hosts struct {
 	receivers  []receiver
 	responders []*responder // nil if no flow is special
 	arrivedAt  []units.Time // of the last message; nil if no result needs it
+	roundTrips []units.Time // by probe; its sender's unit owns it
 	signals    []int        // by trigger; all its hosts are in one unit
 
 	sendsCNPs, echoesMarks, echoIsCNP, acksIgnorePause, repaces bool
@@ -54,6 +55,7 @@ type Hosts struct {
 type Tally struct {
 	Ended                                   int // flows, done or failed
 	Sent                                    int // those of them that are unreliable, and may not have arrived yet
+	Probed                                  int // probes whose time has come
 	Acked                                   units.Bytes
 	CNPs, Naks, NotReady, Timeouts, Resends int64
 }
@@ -75,6 +77,8 @@ type host struct {
 	active    []*queuePair
 	spare     []*queuePair
 	throttles map[ib.SL]*throttle // those that queue pairs share
+
+	nextProbe, endProbe int // positions in Traffic.Probes
 }
 
 // New builds the hosts of a model. Each thread needs a view of them from On.
@@ -100,6 +104,7 @@ func New(m *model.Model, hasher ecmp.Hasher) *Hosts {
 		}
 	}
 	h.buildPipelines()
+	h.dealProbes()
 	for i := range flows {
 		id := traffic.FlowID(i)
 		if h.receivers[id] = h.newReceiver(id); h.responders == nil && h.special(id) != 0 {

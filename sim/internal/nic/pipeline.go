@@ -122,7 +122,7 @@ func (h *Hosts) work(pipe *pipeline, now units.Time) {
 		pipe.QPMisses++
 		pipe.doneAt += *pipe.MissDelay
 	}
-	if pipe.pages != nil && isRDMA && pkt.Flags&packet.Data != 0 && pipe.pages.misses(h.pageOf(pipe, pkt)) {
+	if pipe.pages != nil && isRDMA && pkt.Flags&packet.Data != 0 && !h.model.Traffic.IsProbe(pkt.Flow) && pipe.pages.misses(h.pageOf(pipe, pkt)) {
 		pipe.PageMisses++
 		pipe.doneAt += *pipe.MissDelay
 	}
@@ -132,6 +132,9 @@ func (h *Hosts) work(pipe *pipeline, now units.Time) {
 // connectionOf tells queue pairs apart. The requests and responses between two hosts share one.
 func (h *Hosts) connectionOf(pkt *packet.Packet) uint64 {
 	t := h.model.Traffic
+	if t.IsProbe(pkt.Flow) { // one queue pair takes them all
+		return 1 << 62
+	}
 	if flow := &t.Flows[pkt.Flow]; t.Style(pkt.Flow).Converses {
 		return 1<<63 | uint64(t.Item(pkt.Flow))<<32 | uint64(flow.Src^flow.Dst)
 	}

@@ -32,6 +32,8 @@ func (h *Hosts) deliverSpecial(id graph.PortID, now units.Time, pkt *packet.Pack
 	switch style, opcode := h.model.Traffic.Style(pkt.Flow), pkt.Sequence.Opcode(); {
 	case pkt.Flags&packet.Flooded != 0:
 		h.wire.Forget(pkt)
+	case h.model.Traffic.IsProbe(pkt.Flow):
+		h.onProbe(id, now, pkt)
 	case style.TCP:
 		h.enterStack(id, now, pkt)
 	case pkt.Flags&packet.Nak != 0 || opcode == transport.Acknowledge:

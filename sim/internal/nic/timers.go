@@ -27,7 +27,7 @@ func insertDue(list []dueFlow, due dueFlow) []dueFlow {
 
 // nextTimer is when a host next has something to do by itself.
 func (h *Hosts) nextTimer(host *host) units.Time {
-	at := host.expiryAt
+	at := min(host.expiryAt, h.nextProbeAt(host))
 	if len(host.starts) > 0 {
 		at = min(at, h.model.Traffic.Flows[host.starts[0]].Start)
 	}
@@ -66,6 +66,9 @@ func (h *Hosts) onTimer(e *engine.Event) {
 	}
 	for ; len(host.delayed) > 0 && host.delayed[0].at <= now; host.delayed = host.delayed[1:] {
 		h.start(host.delayed[0].flow, now)
+	}
+	if h.nextProbeAt(host) <= now {
+		h.sendProbe(host, now)
 	}
 	host.alarms = host.alarms[:len(host.alarms)-1]
 	h.armTimer(node)

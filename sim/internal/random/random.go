@@ -15,6 +15,7 @@ const (
 	Computing
 	SharedHashing
 	Balancing
+	SilentDrops
 )
 
 // Stream is a SplitMix64 generator: eight bytes, with no pointer.

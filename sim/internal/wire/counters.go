@@ -27,12 +27,12 @@ type Incidents struct {
 	DroppedBytes             units.Bytes
 }
 
-// Dropped is the drops of all causes.
+// Dropped is the drops that the port counts, which is all but the silent ones.
 func (i *Incidents) Dropped() (total int64) {
 	for _, count := range i.Drops {
 		total += count
 	}
-	return total
+	return total - i.Drops[Silent]
 }
 
 type laneDetail struct {
@@ -75,6 +75,7 @@ const (
 	HeadOfQueue
 	StalledLane
 	DropLane
+	Silent
 	Causes
 )
 
@@ -82,7 +83,7 @@ func (c Cause) String() string {
 	return [...]string{
 		"headroom-full", "headroom-pool-empty", "queue-limit", "link-down", "link-error", "no-route", "drop-every", "nic-buffer-full", "watchdog",
 		"ingress-limit", "dead-host", "flooded", "incomplete-arp", "no-arp", "no-receive", "egress-limit",
-		"head-of-queue", "stalled-lane", "vl15",
+		"head-of-queue", "stalled-lane", "vl15", "silent",
 	}[c]
 }
 

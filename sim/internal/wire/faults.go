@@ -15,6 +15,7 @@ type linkState struct {
 	corruptPauses      int64
 	dropEvery, counted int32
 	mortal             bool // its host is dead at times
+	silent             []silentFault
 	tap                *tapEnd
 }
 
@@ -39,6 +40,7 @@ func (w *Wire) setErrorRates() {
 	for _, drop := range w.model.CountedDrops {
 		w.details[drop.Port].dropEvery, w.Ports[drop.Port].SuspectUntil = int32(drop.Every), units.Never
 	}
+	w.setSilentFaults()
 	for host := range w.model.Deaths {
 		for id := range w.model.Graph.PortsOf(host) {
 			w.details[id].mortal, w.Ports[id].SuspectUntil = true, units.Never
@@ -72,7 +74,7 @@ func (w *Wire) Lost(id graph.PortID, lane Lane, now units.Time, pkt *packet.Pack
 	if lost {
 		w.Refuse(id, lane, now, pkt, cause)
 	}
-	return lost
+	return lost || w.swallows(id, lane, now, pkt)
 }
 
 // CorruptPauses counts the pause frames that reached a port with errors.
@@ -91,7 +93,7 @@ func (w *Wire) BringUp(id graph.PortID, now units.Time) {
 	p, detail, peer := &w.Ports[id], &w.details[id], w.peer(id)
 	p.Flags &^= Down
 	detail.voidUntil = max(now, w.Ports[peer].BusyUntil)
-	if detail.errorRate == 0 && detail.dropEvery == 0 && !detail.mortal && detail.tap == nil {
+	if detail.errorRate == 0 && detail.dropEvery == 0 && !detail.mortal && detail.silent == nil && detail.tap == nil {
 		p.SuspectUntil = detail.voidUntil + max(w.Ports[peer].delay, w.details[peer].pauseDelay)
 	}
 }

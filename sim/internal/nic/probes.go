@@ -1,0 +1,75 @@
+package nic
+
+import (
+	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/traffic"
+	"github.com/sluice/sluice/internal/transport"
+	"github.com/sluice/sluice/sim/internal/ecmp"
+	"github.com/sluice/sluice/sim/internal/packet"
+	"github.com/sluice/sluice/units"
+)
+
+// What a probe has in place of a round trip.
+const (
+	NotSent    units.Time = 0
+	Unanswered units.Time = -1
+)
+
+const datagram = transport.Opcode(transport.UD) | transport.SendOnly
+
+// dealProbes gives each host its own, which lie together.
+func (h *Hosts) dealProbes() {
+	probes := h.model.Traffic.Probes
+	h.roundTrips = make([]units.Time, len(probes))
+	for i := range probes {
+		host := &h.hosts[probes[i].Src]
+		if host.endProbe == 0 {
+			host.nextProbe = i
+		}
+		host.endProbe = i + 1
+	}
+}
+
+func (h *Hosts) nextProbeAt(host *host) units.Time {
+	if host.nextProbe == host.endProbe {
+		return units.Never
+	}
+	return h.model.Traffic.Probes[host.nextProbe].Start
+}
+
+// sendProbe sends a host's next. Like a packet of any queue pair of its own, it waits for pauses but not for other flows.
+func (h *Hosts) sendProbe(host *host, now units.Time) {
+	position := host.nextProbe
+	probe := &h.model.Traffic.Probes[position]
+	host.nextProbe++
+	h.Probed++
+	if _, dead := h.model.DeadFor(probe.Src, now); dead {
+		return
+	}
+	marking, _ := h.model.ProbeMarkings(probe)
+	pkt := packet.Packet{
+		Flow: h.model.Traffic.ProbeID(position), Sequence: packet.NewSequence(datagram, transport.PSN(0).Add(int64(position))), Extra: h.wire.Carry(0),
+		Size: uint16(host.Framing.Data(probe.Size, datagram)), Flags: packet.Flags(marking) | packet.Data | packet.Special,
+	}
+	pkt.Address, _ = ecmp.Addresses(probe)
+	h.roundTrips[position] = Unanswered
+	h.sendControl(host.adapter, h.portFor(&pkt, h.model.Graph.Nodes[probe.Src].FirstPort), now, &pkt)
+}
+
+// onProbe answers one, or takes its reply. The responder adds no delay, as if that had been taken out.
+func (h *Hosts) onProbe(id graph.PortID, now units.Time, pkt *packet.Packet) {
+	t, adapter := h.model.Traffic, h.ports[id].adapter
+	probe := t.FlowOrProbe(pkt.Flow)
+	if pkt.Flags&packet.Data == 0 {
+		h.roundTrips[pkt.Flow-traffic.FlowID(len(t.Flows))] = max(1, now-probe.Start)
+		h.wire.Forget(pkt)
+		return
+	}
+	_, marking := h.model.ProbeMarkings(probe)
+	_, pkt.Address = ecmp.Addresses(probe)
+	pkt.Size, pkt.Flags = uint16(adapter.Framing.Data(probe.Size, datagram)), packet.Flags(marking)|packet.Special
+	h.sendControl(adapter, id, now, pkt)
+}
+
+// RoundTrip is that of the probe at a position, or NotSent, or Unanswered.
+func (h *Hosts) RoundTrip(position int) units.Time { return h.roundTrips[position] }
