@@ -4,6 +4,7 @@ package gather
 import (
 	"cmp"
 	"errors"
+	"path/filepath"
 	"slices"
 
 	"github.com/sluice/sluice/internal/chip"
@@ -43,7 +44,28 @@ func read(paths []string, hardware site.Value[*chip.Chip], leaveOut []string, wi
 	if err := readAll(entries); err != nil {
 		return Result{}, err
 	}
-	var r Result
+	return assemble(entries, hardware, withSubnet, errors.New(paths[0]+": no file here is a configuration, cabling or a scenario; of a staged plan, name one stage"))
+}
+
+// ErrNothing says that none of some texts describes a device.
+var ErrNothing = errors.New("no configuration, cabling or scenario")
+
+// ReadTexts is ReadWithSubnet for files that are in memory, and that are named as if they lay in the folder root.
+func ReadTexts(root string, files []textfile.File, hardware site.Value[*chip.Chip]) (Result, error) {
+	entries := make([]*entry, len(files))
+	for i, file := range files {
+		entries[i] = &entry{path: file.Name, root: filepath.Clean(root)}
+		if err := entries[i].parse(file); err != nil {
+			return Result{}, err
+		}
+	}
+	if !slices.ContainsFunc(entries, func(e *entry) bool { return e.configures() || e.scenario != nil || e.subnet.holds != 0 }) {
+		return Result{}, ErrNothing
+	}
+	return assemble(entries, hardware, true, ErrNothing)
+}
+
+func assemble(entries []*entry, hardware site.Value[*chip.Chip], withSubnet bool, nothing error) (r Result, err error) {
 	if ofSubnet := those(entries, func(e *entry) bool { return e.subnet.holds != 0 }); withSubnet && len(ofSubnet) > 0 {
 		if r.Subnet, err = joinSubnet(ofSubnet); err != nil {
 			return Result{}, err
@@ -67,7 +89,7 @@ func read(paths []string, hardware site.Value[*chip.Chip], leaveOut []string, wi
 	case len(entries) == 1:
 		err = problem.At(entries[0].path, 0, "%s", cmp.Or(entries[0].skipped, "describes no device"))
 	default:
-		err = errors.New(paths[0] + ": no file here is a configuration, cabling or a scenario; of a staged plan, name one stage")
+		err = nothing
 	}
 	if err != nil {
 		return Result{}, err

@@ -76,6 +76,7 @@ var layers = []struct {
 		"examples",
 		"internal/bgp",
 		"internal/check",
+		"internal/collect",
 		"internal/compare",
 		"internal/convert",
 		"internal/decode",
