@@ -13,13 +13,13 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/internal/roce"
+	"github.com/sluice/sluice/internal/transport"
 	"github.com/sluice/sluice/verbs/internal/udp"
 )
 
-// compared calls ours and some baselines by turns, so many times in a turn, so that all meet the same
-// machine. It returns the median seconds of our call and of the fastest baseline's.
-func compared(b *testing.B, calls int, ours func(), baselines ...func()) (our, their float64) {
-	rivals := append([]func(){ours}, baselines...)
+// compared calls its rivals by turns, so many times in a turn, so that all meet the same machine. It
+// returns each one's median seconds.
+func compared(b *testing.B, calls int, rivals ...func()) (medians []float64) {
 	times := make([][]float64, len(rivals))
 	for b.Loop() {
 		for i, rival := range rivals {
@@ -30,26 +30,31 @@ func compared(b *testing.B, calls int, ours func(), baselines ...func()) (our, t
 			}
 		}
 	}
-	medians := make([]float64, len(times))
-	for i := range times {
-		slices.Sort(times[i])
-		medians[i] = times[i][len(times[i])/2]
+	for _, t := range times {
+		slices.Sort(t)
+		medians = append(medians, t[len(t)/2])
 	}
 	b.ReportMetric(0, "ns/op")
-	return medians[0], slices.Min(medians[1:])
+	return medians
 }
 
 // The bytes of a round, which go again and again from and to the same memory, as perftest's do.
 const roundBytes = 64 << 20
 
+// BenchmarkWrite has two baselines. "UDP" sends packets of the WRITEs' sizes, and so makes the same
+// system calls. "Even UDP" has packets of one size, which fill every datagram; a message's first packet
+// is longer than the rest, and must start a datagram that ends with the second.
 func BenchmarkWrite(b *testing.B) {
 	for _, mtu := range []int{1024, 4096} {
 		for _, size := range []int{64 << 10, 1 << 20} {
 			b.Run(fmt.Sprintf("mtu=%d/size=%d", mtu, size), func(b *testing.B) {
-				our, their := compared(b, 1, stream(b, rig{device: Options{MTU: mtu}, memory: size}, Write, size, roundBytes/size), udpStream(b, mtu))
-				b.ReportMetric(8e-9*roundBytes/our, "Gbps")
-				b.ReportMetric(8e-9*roundBytes/their, "UDP-Gbps")
-				b.ReportMetric(their/our, "of-UDP")
+				packets := slices.Repeat([]int{roce.PacketSize(transport.WriteMiddle, mtu)}, size/mtu)
+				packets[0] = roce.PacketSize(transport.WriteFirst, mtu)
+				writes := stream(b, rig{device: Options{MTU: mtu}, memory: size}, Write, size, roundBytes/size)
+				seconds := compared(b, 1, writes, udpStream(b, packets), udpStream(b, []int{mtu}))
+				b.ReportMetric(8e-9*roundBytes/seconds[0], "Gbps")
+				b.ReportMetric(seconds[1]/seconds[0], "of-UDP")
+				b.ReportMetric(seconds[2]/seconds[0], "of-even-UDP")
 			})
 		}
 	}
@@ -75,7 +80,7 @@ func stream(tb testing.TB, r rig, op Op, size, messages int) func() {
 // udpSocket has the device's own batching and offloads, and does nothing else.
 func udpSocket(tb testing.TB, each func(conn *udp.Conn, d *udp.Datagram)) (*udp.Conn, udp.Flow) {
 	addr := someLoopback()
-	conn := got(udp.Listen(netip.AddrPortFrom(addr, roce.Port)))
+	conn := got(udp.Listen(netip.AddrPortFrom(addr, roce.Port), func([]byte, int, netip.AddrPort, netip.AddrPort) {}))
 	var running sync.WaitGroup
 	if each != nil {
 		running.Go(func() {
@@ -102,14 +107,16 @@ func udpSocket(tb testing.TB, each func(conn *udp.Conn, d *udp.Datagram)) (*udp.
 
 // udpStream neither writes its packets nor reads them, and never waits for the receiver. A round ends
 // when enough has arrived, so what the socket drops costs only the sender's time.
-func udpStream(tb testing.TB, mtu int) func() {
+func udpStream(tb testing.TB, sizes []int) func() {
 	var arrived atomic.Int64
 	_, flow := udpSocket(tb, func(_ *udp.Conn, d *udp.Datagram) { arrived.Add(int64(len(d.Bytes))) })
 	sender, _ := udpSocket(tb, nil)
 	return func() {
 		for arrived.Store(0); arrived.Load() < roundBytes; {
-			if sender.HasRoom() {
-				sender.Add(&flow, mtu)
+			for _, size := range sizes {
+				if sender.HasRoom() {
+					sender.Add(&flow, size)
+				}
 			}
 		}
 		sender.Flush()
@@ -121,7 +128,8 @@ const smallMessage = 64
 func BenchmarkRoundTrip(b *testing.B) {
 	for _, service := range []Service{RC, UC, UD} {
 		b.Run(service.String(), func(b *testing.B) {
-			our, their := compared(b, 1000, pingPong(b, service), netPingPong(b), batchPingPong(b))
+			seconds := compared(b, 1000, pingPong(b, service), netPingPong(b), batchPingPong(b))
+			our, their := seconds[0], slices.Min(seconds[1:])
 			b.ReportMetric(1e6*our, "us")
 			b.ReportMetric(1e6*their, "UDP-us")
 			b.ReportMetric(our/their, "times-UDP")

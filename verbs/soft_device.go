@@ -35,9 +35,8 @@ type softDevice struct {
 
 	queuePairs              map[uint32]*softQueuePair
 	byLocalKey, byRemoteKey map[uint32]*softRegion
-	pieces                  [][]byte   // what resolve last returned
-	arrival                 packet     // the one being handled
-	leaving                 roce.Train // the datagram being filled
+	pieces                  [][]byte // what resolve last returned
+	arrival                 packet   // the one being handled
 	reading
 	scheduler
 	cm connManager
@@ -63,7 +62,7 @@ func openSoftware(addr netip.Addr, options Options) (deviceProvider, error) {
 	if d.algorithm.EchoMarks || d.algorithm.Telemetry {
 		return nil, fmt.Errorf("verbs: %s needs news in acknowledgements that RoCE does not carry", options.Congestion.Algorithm)
 	}
-	if d.conn, err = udp.Listen(d.local); err != nil {
+	if d.conn, err = udp.Listen(d.local, seal); err != nil {
 		hint := ""
 		if errors.Is(err, syscall.EADDRINUSE) {
 			hint = " (by another software device, or by the kernel's rdma_rxe)"

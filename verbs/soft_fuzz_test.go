@@ -32,12 +32,10 @@ func newInjector(f *testing.F) *injector {
 // inject makes the ICRC right, and returns what the device has sent since the last call.
 func (in *injector) inject(packet []byte) (sent []byte) {
 	d := in.soft()
-	e := roce.Envelope{Source: netip.AddrPortFrom(in.tap.addr, roce.Port), Destination: d.local}
-	if end := len(packet) - roce.ICRCSize; end >= roce.BaseSize && end%4 == 0 {
-		e.AppendTrailer(packet[:end], packet[:end])
-	}
+	from := netip.AddrPortFrom(in.tap.addr, roce.Port)
+	sealIfWhole(packet, from, d.local)
 	d.enter()
-	d.handleDatagram(&udp.Datagram{Bytes: packet, Segment: len(packet), From: e.Source, TrafficClass: uint8(len(packet) / 4)})
+	d.handleDatagram(&udp.Datagram{Bytes: packet, Segment: len(packet), From: from, TrafficClass: uint8(len(packet) / 4)})
 	d.leave()
 	for datagrams := in.tap.conn.Receive(); len(datagrams) > 0; datagrams = in.tap.conn.Receive() {
 		for _, datagram := range datagrams {

@@ -2,6 +2,7 @@ package verbs
 
 import (
 	"net/netip"
+	"slices"
 	"time"
 
 	"github.com/sluice/sluice/internal/roce"
@@ -38,26 +39,32 @@ func flowTo(to netip.Addr, route Route, qpn, peerQPN uint32) udp.Flow {
 	}
 }
 
-// emit queues a packet, for which there must be room, and returns its size. The ICRC is taken from the
-// copy, so it holds even if the program is writing to the memory.
+// emit queues a packet, for which there must be room, and returns its size.
 func (d *softDevice) emit(flow *udp.Flow, h *roce.Headers, payload ...[]byte) int {
 	length := 0
 	for _, piece := range payload {
 		length += len(piece)
 	}
-	slot := d.conn.Add(flow, roce.PacketSize(h.Opcode, length))
+	packet := d.conn.Add(flow, roce.PacketSize(h.Opcode, length))
 	h.PKey = roce.DefaultPKey
-	b := h.Append(slot.Bytes[:0], length)
+	b := h.Append(packet[:0], length)
 	for _, piece := range payload {
 		b = append(b, piece...)
 	}
-	if slot.ID == 0 {
-		d.leaving.Start(netip.AddrPortFrom(d.local.Addr(), slot.SourcePort), netip.AddrPortFrom(flow.To, d.local.Port()))
-	}
-	d.leaving.Seal(slot.Bytes, len(b))
+	clear(packet[len(b):][:roce.Pad(length)])
 	d.count.PacketsSent++
-	d.count.BytesSent += uint64(len(slot.Bytes))
-	return len(slot.Bytes)
+	d.count.BytesSent += uint64(len(packet))
+	return len(packet)
+}
+
+// seal takes the ICRCs from the copies, so they hold even if the program is writing to its memory.
+// One after another, they also overlap in the processor.
+func seal(packets []byte, segment int, from, to netip.AddrPort) {
+	var train roce.Train
+	train.Start(from, to)
+	for packet := range slices.Chunk(packets, segment) {
+		train.Seal(packet)
+	}
 }
 
 // emitOrDrop is emit for a packet whose loss the protocol gets over.

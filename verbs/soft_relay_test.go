@@ -15,9 +15,10 @@ import (
 
 // A tap is a socket at which a test sends and receives packets of its own making.
 type tap struct {
-	addr netip.Addr
-	mu   sync.Mutex
-	conn *udp.Conn
+	addr      netip.Addr
+	mu        sync.Mutex
+	conn      *udp.Conn
+	icrcError byte
 }
 
 type tapped struct {
@@ -27,8 +28,19 @@ type tapped struct {
 }
 
 func newTap() *tap {
-	addr := someLoopback()
-	return &tap{addr: addr, conn: got(udp.Listen(netip.AddrPortFrom(addr, roce.Port)))}
+	t := &tap{addr: someLoopback()}
+	t.conn = got(udp.Listen(netip.AddrPortFrom(t.addr, roce.Port), func(packet []byte, _ int, from, to netip.AddrPort) {
+		sealIfWhole(packet, from, to)
+		packet[len(packet)-1] ^= t.icrcError
+	}))
+	return t
+}
+
+func sealIfWhole(packet []byte, from, to netip.AddrPort) {
+	if end := len(packet) - roce.ICRCSize; end >= roce.BaseSize && end%4 == 0 {
+		e := roce.Envelope{Source: from, Destination: to}
+		e.AppendTrailer(packet[:end], packet[:end])
+	}
 }
 
 // listen passes on each packet until the test ends.
@@ -63,13 +75,8 @@ func (t *tap) send(to netip.Addr, packet []byte, class uint8, icrcError byte) {
 	if t.conn == nil || !t.conn.HasRoom() {
 		return
 	}
-	slot := t.conn.Add(&udp.Flow{To: to, SourcePort: roce.Port, TrafficClass: class}, len(packet))
-	if copy(slot.Bytes, packet); len(packet) >= roce.BaseSize+roce.ICRCSize && len(packet)%4 == 0 {
-		body := slot.Bytes[:len(packet)-roce.ICRCSize]
-		e := roce.Envelope{Source: netip.AddrPortFrom(t.addr, slot.SourcePort), Destination: netip.AddrPortFrom(to, roce.Port), ID: slot.ID}
-		e.AppendTrailer(body, body)
-		slot.Bytes[len(packet)-1] ^= icrcError
-	}
+	t.icrcError = icrcError
+	copy(t.conn.Add(&udp.Flow{To: to, SourcePort: roce.Port, TrafficClass: class}, len(packet)), packet)
 	t.conn.Flush()
 }
 

@@ -76,11 +76,11 @@ func TestATrainAgreesWithEachPacketsOwnICRC(t *testing.T) {
 		receiver.Start(e.Source, e.Destination)
 		for filled := BaseSize; e.ID < 1000; e.ID++ {
 			if r.IntN(4) == 0 {
-				filled = BaseSize + r.IntN(MaxPayload)
+				filled = BaseSize + 4*r.IntN(MaxPayload/4)
 			}
-			packet := noise(r, filled+Pad(filled)+ICRCSize)
-			padded := slices.Concat(packet[:filled], zeros[:Pad(filled)])
-			if sender.Seal(packet, filled); !bytes.Equal(packet, le.AppendUint32(padded, plainICRC(e, padded))) {
+			packet := noise(r, filled+ICRCSize)
+			body := bytes.Clone(packet[:filled])
+			if sender.Seal(packet); !bytes.Equal(packet, le.AppendUint32(body, plainICRC(e, body))) {
 				t.Fatalf("%v, %d bytes: wrong trailer", e, filled)
 			}
 			damage := byte(r.IntN(2))

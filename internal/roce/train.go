@@ -41,11 +41,9 @@ func (t *Train) icrc(packet []byte) register {
 	return ^r.addTransport(packet[:len(packet)-ICRCSize])
 }
 
-// Seal finishes the next packet, whose headers and payload take so many bytes, with padding and ICRC.
-func (t *Train) Seal(packet []byte, filled int) {
-	end := len(packet) - ICRCSize
-	clear(packet[filled:end])
-	le.PutUint32(packet[end:], uint32(t.icrc(packet)))
+// Seal writes the next packet's ICRC into its last four bytes.
+func (t *Train) Seal(packet []byte) {
+	le.PutUint32(packet[len(packet)-ICRCSize:], uint32(t.icrc(packet)))
 	t.id++
 }
 

@@ -20,6 +20,7 @@ type Conn struct {
 	Refused Refusals
 
 	local netip.AddrPort
+	seal  Sealer
 	zone  uint32
 	fd    int
 	file  *os.File
@@ -33,8 +34,8 @@ type Conn struct {
 const socketBuffer = 4 << 20
 
 // Listen binds the address.
-func Listen(local netip.AddrPort) (*Conn, error) {
-	c := &Conn{local: local}
+func Listen(local netip.AddrPort, seal Sealer) (*Conn, error) {
+	c := &Conn{local: local, seal: seal}
 	if zone := local.Addr().Zone(); zone != "" {
 		index, err := strconv.ParseUint(zone, 10, 32)
 		if link, _ := net.InterfaceByName(zone); link != nil {

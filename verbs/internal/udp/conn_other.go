@@ -11,7 +11,7 @@ import (
 type Conn struct{ Refused Refusals }
 
 // Listen fails.
-func Listen(netip.AddrPort) (*Conn, error) {
+func Listen(netip.AddrPort, Sealer) (*Conn, error) {
 	return nil, errors.New("it runs only on Linux: elsewhere a program cannot know the IP header, which RoCE's checksum covers")
 }
 
@@ -22,6 +22,6 @@ func (*Conn) Stamp() error             { return errors.ErrUnsupported }
 func (*Conn) Buffer() int              { return 0 }
 func (*Conn) Receive() []Datagram      { return nil }
 func (*Conn) HasRoom() bool            { return false }
-func (*Conn) Add(*Flow, int) Slot      { return Slot{} }
+func (*Conn) Add(*Flow, int) []byte    { return nil }
 func (*Conn) Flush() bool              { return true }
 func (*Conn) Close() error             { return nil }

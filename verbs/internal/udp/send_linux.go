@@ -1,7 +1,9 @@
 package udp
 
 import (
+	"net/netip"
 	"time"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -44,8 +46,8 @@ func (c *Conn) HasRoom() bool {
 	return c.end < sendBatch && len(c.buffer)+MaxPacket <= sendBytes || c.Flush()
 }
 
-// Add queues a packet, which the caller then writes into the slot.
-func (c *Conn) Add(flow *Flow, size int) Slot {
+// Add queues a packet, which the caller then writes into the result.
+func (c *Conn) Add(flow *Flow, size int) []byte {
 	start := len(c.buffer)
 	c.buffer = c.buffer[:start+size]
 	if c.end == c.sent || !c.offload || !c.queue[c.end-1].takes(flow, size) {
@@ -57,7 +59,7 @@ func (c *Conn) Add(flow *Flow, size int) Slot {
 	o := &c.queue[c.end-1]
 	o.segments++
 	o.bytes += size
-	return Slot{Bytes: c.buffer[start : start+size : start+size], SourcePort: o.source.port, ID: uint16(o.segments - 1)}
+	return c.buffer[start : start+size : start+size]
 }
 
 // takes reports whether a packet can be the datagram's next segment. Only the last may be shorter.
@@ -92,9 +94,10 @@ func (c *Conn) Flush() bool {
 	return true
 }
 
-// describe fills in a datagram's message.
+// describe seals a datagram and fills in its message.
 func (c *Conn) describe(i int) {
 	o := &c.queue[i]
+	c.seal(unsafe.Slice(o.data.Base, o.bytes), o.segment, netip.AddrPortFrom(c.local.Addr(), o.source.port), netip.AddrPortFrom(o.flow.To, c.local.Port()))
 	o.data.SetLen(o.bytes)
 	class, value := o.controlAt(0)
 	class.SetLen(unix.CmsgLen(4))

@@ -33,11 +33,9 @@ type Flow struct {
 	TrafficClass uint8
 }
 
-// Slot is room for a packet, with the header fields that it will leave with.
-type Slot struct {
-	Bytes          []byte
-	SourcePort, ID uint16
-}
+// A Sealer finishes the packets of a datagram as it is about to leave. All but the last have segment
+// bytes, and their IPv4 IDs will count from zero.
+type Sealer func(packets []byte, segment int, from, to netip.AddrPort)
 
 // Refusals are the packets that the host would not send.
 type Refusals struct {

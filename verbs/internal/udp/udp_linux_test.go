@@ -2,6 +2,7 @@ package udp
 
 import (
 	"bytes"
+	"encoding/binary"
 	"math/rand/v2"
 	"net"
 	"net/netip"
@@ -14,9 +15,17 @@ import (
 
 const testPort = 4791
 
+// writeEnvelope starts each packet with the ID and the source port that it is promised.
+func writeEnvelope(packets []byte, segment int, from, _ netip.AddrPort) {
+	for id := 0; id*segment < len(packets); id++ {
+		packets[id*segment] = byte(id)
+		binary.BigEndian.PutUint16(packets[id*segment+1:], from.Port())
+	}
+}
+
 func listen(t *testing.T, port uint16) *Conn {
 	addr := netip.AddrFrom4([4]byte{127, byte(1 + rand.N(254)), byte(rand.N(256)), byte(1 + rand.N(254))})
-	c, err := Listen(netip.AddrPortFrom(addr, port))
+	c, err := Listen(netip.AddrPortFrom(addr, port), writeEnvelope)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -43,19 +52,18 @@ func receive(t *testing.T, c *Conn, count int) (packets [][]byte, from netip.Add
 
 func TestPacketsKeepTheirBoundsAndKnowTheirID(t *testing.T) {
 	sizes := []int{100, 100, 60, 60, 60, 200, 200}
-	for offload, wantIDs := range map[bool][]uint16{true: {0, 1, 2, 0, 1, 0, 1}, false: make([]uint16, len(sizes))} {
+	for offload, wantIDs := range map[bool][]byte{true: {0, 1, 2, 0, 1, 0, 1}, false: make([]byte, len(sizes))} {
 		a, b := listen(t, testPort), listen(t, testPort)
 		a.offload = offload
-		var sent [][]byte
-		var ids []uint16
 		for i, size := range sizes {
-			slot := a.Add(&Flow{To: b.local.Addr(), SourcePort: 50000}, size)
-			sent, ids = append(sent, bytes.Repeat([]byte{byte(i)}, size)), append(ids, slot.ID)
-			copy(slot.Bytes, sent[i])
+			a.Add(&Flow{To: b.local.Addr(), SourcePort: 50000}, size)[size-1] = byte(i)
 		}
 		a.Flush()
-		if packets, _ := receive(t, b, len(sizes)); !slices.EqualFunc(packets, sent, bytes.Equal) || !slices.Equal(ids, wantIDs) {
-			t.Errorf("with offload %v, the IDs are %v and the packets %v", offload, ids, packets)
+		packets, _ := receive(t, b, len(sizes))
+		for i, packet := range packets {
+			if len(packet) != sizes[i] || packet[0] != wantIDs[i] || packet[len(packet)-1] != byte(i) {
+				t.Errorf("with offload %v, packet %d is %v", offload, i, packet)
+			}
 		}
 	}
 }
@@ -67,10 +75,11 @@ func TestATakenSourcePortGivesWayToOneNearbyAtTheSameAddress(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer taken.Close()
-	slot := a.Add(&Flow{To: b.local.Addr(), SourcePort: 50000}, 8)
+	a.Add(&Flow{To: b.local.Addr(), SourcePort: 50000}, 8)
 	a.Flush()
-	if _, from := receive(t, b, 1); slot.SourcePort != 50001 || from != netip.AddrPortFrom(a.local.Addr(), 50001) {
-		t.Errorf("a packet that was to leave from port %d came from %v", slot.SourcePort, from)
+	packets, from := receive(t, b, 1)
+	if promised := binary.BigEndian.Uint16(packets[0][1:]); promised != 50001 || from != netip.AddrPortFrom(a.local.Addr(), 50001) {
+		t.Errorf("a packet that was to leave from port %d came from %v", promised, from)
 	}
 	for _, fd := range []int{a.fd, a.byWish[50000].fd} {
 		if bound, err := unix.Getsockname(fd); err != nil || bound.(*unix.SockaddrInet4).Addr != a.local.Addr().As4() {
