@@ -3,6 +3,7 @@ package sim_test
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/sluice/sluice/sim"
@@ -53,6 +54,26 @@ workload: [{long_running: {from: h0-h7, to: h8-h15, per_pair: 40, duration: 300u
 		t.Errorf("%+v\n%+v", found, shared.Summary.UnevenUplinks)
 	}
 	if found := own.collisions(); len(found) > 0 && found[0].Severity != "info" {
+		t.Errorf("%+v", found)
+	}
+}
+
+func TestAFlawOfTheHashIsNamedEvenForAFewFlows(t *testing.T) {
+	const pods = `
+topology: {clos: {pods: 2, leaves_per_pod: 4, aggs_per_pod: 4, spines: 16, hosts_per_leaf: 2}}
+cc: {algorithm: none}
+workload: [{job: {placement: scattered, steps: [{collective: all-to-all, size: 2MB}]}}]`
+	const twins = "workload=[{flows: [{src: h0, dst: h8, size: 2MB, sport: 50000}, {src: h1, dst: h8, size: 2MB, sport: 50000}]}]"
+	for want, o := range map[string]outcome{
+		"repeats that choice":      simulate(t, pods, "routing.hash_seed=5"),
+		"look alike in the fields": simulate(t, acrossSpines, twins, "routing.hash_fields=[src-port, dst-port]"),
+	} {
+		if found := o.collisions(); len(found) != 1 || found[0].Severity != "warning" || !strings.Contains(found[0].Message, want) {
+			t.Errorf("want %q: %+v", want, found)
+		}
+	}
+	// With one choice on each path, equal seeds do no harm.
+	if found := simulate(t, acrossSpines, "routing.hash_seed=5").collisions(); len(found) != 1 || found[0].Severity != "info" {
 		t.Errorf("%+v", found)
 	}
 }

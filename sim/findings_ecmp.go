@@ -3,6 +3,7 @@ package sim
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/sluice/sluice/internal/finding"
 	"github.com/sluice/sluice/internal/graph"
@@ -34,8 +35,15 @@ type hashed struct {
 	hasChoice        bool
 }
 
+// choice is one that a hash made for a flow.
+type choice struct {
+	port, first graph.PortID // the chosen one, and the switch's first
+	among       []uint16
+	digest      uint32
+}
+
 // followHashes visits each port at which a hash chose for a flow's data, by the routes as they are at the end.
-func (r *Result) followHashes(id traffic.FlowID, from graph.PortID, visit func(chosen, first graph.PortID, choices []uint16)) {
+func (r *Result) followHashes(id traffic.FlowID, from graph.PortID, visit func(choice)) {
 	n, g := r.network, r.network.Model.Graph
 	pkt := packet.Packet{Flow: id, Flags: packet.Data}
 	pkt.Address, _ = ecmp.Addresses(&n.Model.Traffic.Flows[id])
@@ -49,7 +57,7 @@ func (r *Result) followHashes(id traffic.FlowID, from graph.PortID, visit func(c
 			return
 		}
 		if len(choices) > 1 {
-			visit(from, g.Nodes[node].FirstPort, choices)
+			visit(choice{from, g.Nodes[node].FirstPort, choices, n.Switches.Digest(node, &pkt)})
 		}
 	}
 }
@@ -73,13 +81,13 @@ func (r *Result) hashedPorts() []hashed {
 		outcome := r.outcome(id)
 		end, bytes := r.endOf(&outcome), float64(outcome.Acked)
 		took, ideal := r.effort(id, &outcome)
-		r.followHashes(id, from, func(chosen, first graph.PortID, choices []uint16) {
-			share := 1 / float64(len(choices))
-			for _, hop := range choices {
-				p := &ports[first+graph.PortID(hop)]
+		r.followHashes(id, from, func(c choice) {
+			share := 1 / float64(len(c.among))
+			for _, hop := range c.among {
+				p := &ports[c.first+graph.PortID(hop)]
 				p.hasChoice, p.fairFlows, p.fairBytes = true, p.fairFlows+share, p.fairBytes+share*bytes
 			}
-			p := &ports[chosen]
+			p := &ports[c.port]
 			if p.flows++; p.flows == 1 {
 				p.first, p.leastIdle = units.Never, units.Never
 			}
@@ -108,20 +116,27 @@ func (r *Result) ecmpCollision() []Finding {
 		return nil
 	}
 	worst := worstFirst(excess)
-	p, flows := &ports[worst[0]], r.flowsHashedTo(worst[0])
+	p, on := &ports[worst[0]], r.hashedTo(worst[0])
+	flows := on.flows
 	f := Finding{
 		Code: finding.ECMPCollision, Severity: finding.Info, Where: r.where(worst), Ports: r.evidence(worst), Flows: r.flowIDs(flows), AtNs: p.first.Nanoseconds(),
 		Message: fmt.Sprintf("The ECMP hash gave this link %.1f times its share of the bytes, in %s. The slowest took %.1f times as long over its messages as it would alone.", p.bytes/p.fairBytes, r.someFlows(flows), p.slowdown),
 		Fix:     "Spread the traffic over more queue pairs, or balance by flowlet or by packet (routing.balance).",
 	}
-	if choices*math.Exp(-unfair) >= unfairBelow {
-		f.Message += " Any hash does that to a few large flows."
-		return []Finding{f}
+	cause, fix := on.flaw()
+	if cause == "" && choices*math.Exp(-unfair) < unfairBelow {
+		cause = "That is more uneven than chance would make it: flows look alike to the hash, or switches repeat each other's choice."
+		fix = "Give each switch its own routing.hash_seed. " + widenTheHash
 	}
-	f.Severity, f.Message = finding.Warning, f.Message+" That is more uneven than chance would make it: flows look alike to the hash, or switches repeat each other's choice."
-	f.Fix = "Give each switch its own routing.hash_seed, and cover what tells the flows apart in routing.hash_fields: src-port, or dst-qp where source ports repeat."
+	if cause == "" {
+		f.Message += " Any hash does that to a few large flows."
+	} else {
+		f.Severity, f.Message, f.Fix = finding.Warning, f.Message+" "+cause, fix
+	}
 	return []Finding{f}
 }
+
+const widenTheHash = "Cover what tells the flows apart in routing.hash_fields: src-port, or dst-qp where source ports repeat."
 
 // surprise is the negative logarithm of Chernoff's bound on a count that high, where some mean is expected.
 func surprise(count int, mean float64) float64 {
@@ -131,15 +146,40 @@ func surprise(count int, mean float64) float64 {
 	return float64(count)*math.Log(float64(count)/mean) - float64(count) + mean
 }
 
-func (r *Result) flowsHashedTo(port graph.PortID) (flows []traffic.FlowID) {
+// crowd is the flows that the hash gave one port.
+type crowd struct {
+	flows    []traffic.FlowID
+	digests  map[uint32]bool
+	repeated int // flows that an earlier switch had hashed in the same way
+}
+
+func (r *Result) hashedTo(port graph.PortID) crowd {
+	on := crowd{digests: map[uint32]bool{}}
+	var earlier []uint32
 	for id := range traffic.FlowID(r.Summary.Flows) {
-		if from, ok := r.firstPort(id); ok {
-			r.followHashes(id, from, func(chosen, _ graph.PortID, _ []uint16) {
-				if chosen == port {
-					flows = append(flows, id)
-				}
-			})
+		from, ok := r.firstPort(id)
+		if earlier = earlier[:0]; !ok {
+			continue
 		}
+		r.followHashes(id, from, func(c choice) {
+			if c.port == port {
+				if on.flows, on.digests[c.digest] = append(on.flows, id), true; slices.Contains(earlier, c.digest) {
+					on.repeated++
+				}
+			}
+			earlier = append(earlier, c.digest)
+		})
 	}
-	return flows
+	return on
+}
+
+// flaw names what is wrong with the hash for most of the flows. It needs no statistics, and so holds for a few flows too.
+func (c *crowd) flaw() (cause, fix string) {
+	switch {
+	case 2*c.repeated > len(c.flows):
+		return "This switch hashes them as an earlier one did, so it repeats that choice.", "Give each switch its own routing.hash_seed, or leave that out."
+	case 2*len(c.digests) <= len(c.flows):
+		return "They look alike in the fields that are hashed.", widenTheHash
+	}
+	return "", ""
 }

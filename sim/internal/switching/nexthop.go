@@ -1,6 +1,7 @@
 package switching
 
 import (
+	"math"
 	"slices"
 
 	"github.com/sluice/sluice/internal/graph"
@@ -58,6 +59,11 @@ func (s *Switches) Hashed(node graph.NodeID, pkt *packet.Packet) (id graph.PortI
 		return 0, false
 	}
 	return sw.firstPort + graph.PortID(hops[s.hasher.Pick(sw.salt, pkt, uint32(len(hops)))]), true
+}
+
+// Digest is all that a switch's hash makes of a packet. Two choices with one digest are not independent.
+func (s *Switches) Digest(node graph.NodeID, pkt *packet.Packet) uint32 {
+	return s.hasher.Pick(s.devices[node-s.firstNode].salt, pkt, math.MaxUint32)
 }
 
 // Choices is what a switch hashes a packet over, as offsets from its first port. It is valid until the
