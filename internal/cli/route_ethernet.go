@@ -16,12 +16,14 @@ import (
 	"github.com/sluice/sluice/internal/outage"
 	"github.com/sluice/sluice/internal/problem"
 	"github.com/sluice/sluice/internal/report"
+	"github.com/sluice/sluice/internal/textfile"
 	"github.com/sluice/sluice/scenario"
 )
 
 const ethernetRouteHelp = `For an Ethernet scenario or topology, print the capacity that failed links leave between racks, and
 what each rack prunes, without simulating. The links of its link_down faults are down, and those of
---down. --job names one of its jobs, or a file: a workload, or the hosts of a ring all-reduce.`
+--down. --job names one of its jobs, a file with a workload, or the hosts of a ring all-reduce, in a
+file or as a list such as h[0-15].`
 
 const ethernetRouteExamples = `  sluice route s.yaml --down leaf0,spine1
   sluice route s.yaml --job training --worst 5`
@@ -94,7 +96,7 @@ func (f *ethernetRouteFlags) compile(path string, tell func(*problem.Problem)) (
 	return m, nil
 }
 
-// chooseJob takes --job for a name before it takes it for a file. With --worst alone there must be just one job.
+// chooseJob takes --job for a name, then for a file, and then for a list of hosts. With --worst alone there must be just one job.
 func (f *routeFlags) chooseJob(m *model.Model, path string, tell func(*problem.Problem)) (*job.Job, error) {
 	if f.job == "" && f.ethernet.worst == 0 {
 		return nil, nil
@@ -110,7 +112,7 @@ func (f *routeFlags) chooseJob(m *model.Model, path string, tell func(*problem.P
 		}
 		path = f.job
 	} else if f.job != "" && err == nil {
-		err = errors.New("--job: no such file, and " + problem.Unknown("job", f.job, names))
+		jobs, err = ringOnList(f.job, names, m)
 	}
 	switch {
 	case err != nil:
@@ -123,6 +125,18 @@ func (f *routeFlags) chooseJob(m *model.Model, path string, tell func(*problem.P
 		return nil, problem.At(path, 0, "has %d jobs, and a file for --job must have one", len(jobs))
 	}
 	return jobs[0], nil
+}
+
+// ringOnList is the last way to read --job, so its error speaks of the others too.
+func ringOnList(list string, jobNames []string, m *model.Model) (jobs []*job.Job, err error) {
+	given, err := load.RingOnHosts(textfile.File{Text: list})
+	if err == nil {
+		jobs, _, err = compileJobs(given, m)
+	}
+	if p, ok := errors.AsType[*problem.Problem](err); ok {
+		return nil, fmt.Errorf("--job: no such file, and %s (as a list of hosts: %s)", problem.Unknown("job", list, jobNames), p.Cause)
+	}
+	return jobs, err
 }
 
 func compileJobs(s *scenario.Scenario, m *model.Model) (jobs []*job.Job, names []string, err error) {

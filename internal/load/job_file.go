@@ -15,15 +15,14 @@ import (
 	"github.com/sluice/sluice/workload"
 )
 
-// Jobs reads a workload for the fabric in another file: a scenario, a GOAL schedule, a SimAI workload, or else a list
-// of hosts, which is taken to run a ring all-reduce of 1 GB in that order.
+// Jobs reads a workload for the fabric in another file: a scenario, a GOAL schedule, a SimAI workload, or else a list of hosts.
 func Jobs(path, topology string, warn func(*problem.Problem)) (*scenario.Scenario, error) {
 	file, err := textfile.Read(path)
 	if err != nil {
 		return nil, err
 	}
 	if !isScenario(file) && !goal.Detect(file) && !simai.DetectWorkload(file) {
-		return readHosts(file)
+		return RingOnHosts(file)
 	}
 	input, err := Load(Request{Path: path, Topology: topology, Warn: warn})
 	if err != nil {
@@ -32,8 +31,9 @@ func Jobs(path, topology string, warn func(*problem.Problem)) (*scenario.Scenari
 	return input.Scenario, problem.Locate(document.Check(input.Scenario), input.Source)
 }
 
-// readHosts takes Slurm's lists too, and passes over what MPI's host files add to a name, such as slots=8.
-func readHosts(file textfile.File) (*scenario.Scenario, error) {
+// RingOnHosts makes a ring all-reduce of 1 GB on a list of hosts, in that order. It takes Slurm's lists too, and passes
+// over what MPI's host files add to a name, such as slots=8.
+func RingOnHosts(file textfile.File) (*scenario.Scenario, error) {
 	job := &workload.Job{Name: "ring all-reduce", Steps: []workload.Step{{Work: workload.Work{Collective: "all-reduce", Size: units.GB}}}}
 	var lines []int32
 	for line := range file.Lines() {

@@ -16,7 +16,7 @@ func FuzzHosts(f *testing.F) {
 	}
 	f.Add("h0 slots=8\n# a comment\nh2-h4,h1*\n7")
 	f.Fuzz(func(t *testing.T, text string) {
-		s, err := readHosts(textfile.File{Name: "hosts", Text: text})
+		s, err := RingOnHosts(textfile.File{Name: "hosts", Text: text})
 		if err != nil {
 			return
 		}

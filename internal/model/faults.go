@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/problem"
@@ -203,11 +204,34 @@ func (m *Model) findLinks(ends []string, parallel int) (ports []graph.PortID, er
 	}
 	switch {
 	case ports == nil:
-		return nil, problem.Key("link", "no link joins %s and %s", ends[0], ends[1])
+		return nil, problem.Key("link", "no link joins %s and %s%s", ends[0], ends[1], m.neighboursLike(a, b))
 	case parallel > len(ports):
 		return nil, problem.Key("parallel", "is %d, but the links between %s and %s number %d", parallel, ends[0], ends[1], len(ports))
 	case parallel > 0:
 		return ports[parallel-1 : parallel], nil
 	}
 	return ports, nil
+}
+
+// neighboursLike is a hint for one who took another device for a node's neighbour: those in the same tier, or else all.
+func (m *Model) neighboursLike(node, other graph.NodeID) string {
+	const mostListed = 8
+	var all, alike []string
+	for _, port := range m.Graph.PortsOf(node) {
+		if name := m.Graph.Nodes[port.PeerNode].Name; !slices.Contains(all, name) {
+			if all = append(all, name); m.Tier(port.PeerNode) == m.Tier(other) {
+				alike = append(alike, name)
+			}
+		}
+	}
+	if alike == nil {
+		alike = all
+	}
+	if alike == nil {
+		return ""
+	}
+	if len(alike) > mostListed {
+		alike = append(alike[:mostListed], "...")
+	}
+	return "; " + m.Graph.Nodes[node].Name + " has links to " + strings.Join(alike, ", ")
 }
