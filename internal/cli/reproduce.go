@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -115,8 +116,11 @@ func printClaims(out io.Writer, report reproduce.Report) {
 }
 
 func fourDigits(value float64) string {
-	if value >= 1000 {
+	if math.Abs(value) >= 1000 {
 		return fmt.Sprintf("%.0f", value)
+	}
+	if math.Abs(value) < 1e-4 { // which would be written with an exponent
+		return "0"
 	}
 	return fmt.Sprintf("%.4g", value)
 }

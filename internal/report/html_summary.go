@@ -76,7 +76,7 @@ func verdictOf(s *sim.Summary) verdict {
 	}
 	text += map[string]string{
 		"deadlocked": " The run ended in a deadlock.", "livelocked": " The run ended in a livelock.",
-		"stalled": " The fabric has stalled for good.", "stopped": " The stop time came.", "interrupted": " The run was interrupted, so these results are partial.",
+		"stalled": " Nothing can ever move again.", "stopped": " The stop time came.", "interrupted": " The run was interrupted, so these results are partial.",
 	}[s.Ended]
 	if len(s.Findings) == 0 {
 		text += " There are no findings."

@@ -55,7 +55,7 @@ func balancesOf(switches iter.Seq[sim.UplinkBalance]) (shown []balanceData, note
 	if all == 0 {
 		return shown, ""
 	}
-	note = fmt.Sprintf("Of %s that sent on several uplinks, the imbalance is %g or more in %s.", counted(all, "switch"), unevenFrom, count(uneven))
+	note = fmt.Sprintf("Switches with an imbalance of %g or more: %s of the %s that sent on several uplinks.", unevenFrom, count(uneven), count(all))
 	if all > len(shown) {
 		note += " These are the worst " + count(len(shown)) + "; ports.csv has the bytes of every port."
 	}

@@ -87,7 +87,7 @@ func TestTheWorstSwitchesAreShownWithBothEndsOfTheirUplinks(t *testing.T) {
 	}
 	shown, note := balancesOf(slices.Values(switches))
 	links := shown[0].Uplinks
-	if len(shown) != switchesShown || shown[0].Device != "leaf99" || shown[1].Device != "leaf98" || !strings.Contains(note, "Of 100 switches") || !strings.Contains(note, "or more in 80.") {
+	if len(shown) != switchesShown || shown[0].Device != "leaf99" || shown[1].Device != "leaf98" || !strings.Contains(note, "or more: 80 of the 100 ") {
 		t.Errorf("%d are shown, from %s: %s", len(shown), shown[0].Device, note)
 	}
 	if len(links) != uplinksShown || links[0].Used != 0.75 || links[len(links)-1].Used != 0.25 {

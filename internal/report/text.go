@@ -21,7 +21,7 @@ const rowsListed = 8
 // endings follow the count of flows that are done.
 var endings = map[string]string{
 	"deadlocked": "; the run ended in a deadlock", "livelocked": "; the rest will never finish",
-	"stalled": "; the fabric has stalled for good", "stopped": "; the stop time came", "interrupted": "; interrupted, so these results are partial",
+	"stalled": "; nothing can ever move again", "stopped": "; the stop time came", "interrupted": "; interrupted, so these results are partial",
 }
 
 // terminal is text on its way to one.

@@ -56,8 +56,8 @@ func nearest(tests []Test, c *sim.Collective) (best []*Test) {
 	return best
 }
 
-// Measure returns nil if no test has a row for the collective.
-func Measure(tests []Test, c *sim.Collective) *Measurement {
+// measure returns nil if no test has a row for the collective.
+func measure(tests []Test, c *sim.Collective) *Measurement {
 	best := nearest(tests, c)
 	if best == nil {
 		return nil
@@ -95,7 +95,7 @@ func Beside(jobs []sim.Job, tests []Test) []Job {
 	for i, job := range jobs {
 		list[i] = Job{job, make([]Collective, len(job.Collectives))}
 		for row, c := range job.Collectives {
-			list[i].Collectives[row] = Collective{c, Measure(tests, &c)}
+			list[i].Collectives[row] = Collective{c, measure(tests, &c)}
 		}
 	}
 	return list

@@ -35,14 +35,14 @@ func TestRowsMeetTheTestsNearestInRanks(t *testing.T) {
 	} {
 		var got string
 		c.row.Runs, c.row.BusBandwidth = 1, 20
-		if m := Measure(tests, &c.row); m != nil {
+		if m := measure(tests, &c.row); m != nil {
 			got = fmt.Sprint(m.BusBandwidth, " of ", m.Rows, " rows on ", m.Ranks, ", ", *m.Ratio)
 		}
 		if got != c.want {
 			t.Errorf("%+v: got %q, want %q", c.row, got, c.want)
 		}
 	}
-	if m := Measure(tests, &sim.Collective{Collective: "all-reduce", Ranks: 8, Bytes: 1024}); m.Ratio != nil {
+	if m := measure(tests, &sim.Collective{Collective: "all-reduce", Ranks: 8, Bytes: 1024}); m.Ratio != nil {
 		t.Errorf("a row that never ran has the ratio %v", *m.Ratio)
 	}
 }

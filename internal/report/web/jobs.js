@@ -66,7 +66,7 @@ class JobPlots {
     const height = Math.min(36, room - 18);
     const y = top + (room - height + 14) / 2;
     const lane = addSVG(chart.svg, "g", { class: "lane" });
-    addSVG(lane, "text", { class: "job", x: CHART.left, y: y - 4 }, shorten(job.name, 32));
+    addSVG(lane, "text", { class: "job", x: CHART.left + 4, y: y - 4 }, shorten(job.name, 32));
     /** @param {{start: number, end: number}} span @param {string} kind @param {string} label @param {string} tip */
     const addBar = (span, kind, label, tip) => {
       const { x, width } = this.extent(chart, span);
