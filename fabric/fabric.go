@@ -7,7 +7,8 @@ package fabric
 
 // Fabric is a topology and the settings of its devices.
 type Fabric struct {
-	Topology      Topology `yaml:"topology" doc:"The hosts, switches and links." required:"true"`
+	Topology      Topology          `yaml:"topology" doc:"The hosts, switches and links." required:"true"`
+	Addresses     map[string]string `yaml:"addresses" doc:"The hosts' IP addresses, for sluice agent. The hosts of a range or a pattern count up from the one given."`
 	Settings      `yaml:",inline"`
 	Overrides     []Override    `yaml:"overrides" doc:"Settings that differ on some devices. Later entries win."`
 	CapacityAware CapacityAware `yaml:"capacity_aware" doc:"Pruning of uplinks by the capacity that is left beyond them."`

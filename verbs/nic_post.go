@@ -115,6 +115,16 @@ func (q *nicQueuePair) postSend(requests []SendRequest) (int, error) {
 	})
 }
 
+func (q *nicQueuePair) prepare(to Destination) error {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.qp == nil {
+		return ErrClosed
+	}
+	_, err := q.datagrams.pathTo(to, q.sends.posted, q.sends.retired)
+	return err
+}
+
 func (q *nicQueuePair) postReceive(requests []ReceiveRequest) (int, error) {
 	q.mu.Lock()
 	defer q.mu.Unlock()

@@ -49,6 +49,7 @@ type queuePairProvider interface {
 	dial(ctx context.Context, to netip.AddrPort, s settings, privateData []byte) (connProvider, error)
 	// postSend gives ErrState in Init. Both give ErrQueueFull, and take requests to flush after a failure.
 	postSend(requests []SendRequest) (int, error)
+	prepare(to Destination) error // under UD
 	postReceive(requests []ReceiveRequest) (int, error)
 	fail() error
 	reset() error

@@ -154,6 +154,18 @@ func (qp *QueuePair) PostSend(requests ...SendRequest) (int, error) {
 	return qp.provider.postSend(qp.sends)
 }
 
+// Prepare finds the way to a datagram's destination, which PostSend would otherwise stop to do. On a NIC that
+// takes a system call, and may wait for ARP. It is for those who time their datagrams.
+func (qp *QueuePair) Prepare(to Destination) error {
+	if qp.options.Service != UD {
+		return errors.New("verbs: only a UD queue pair has destinations")
+	}
+	if err := qp.checkSend(&SendRequest{To: to}); err != nil {
+		return err
+	}
+	return qp.provider.prepare(to)
+}
+
 // PostReceive is PostSend for the receive queue.
 func (qp *QueuePair) PostReceive(requests ...ReceiveRequest) (int, error) {
 	qp.posting.Lock()

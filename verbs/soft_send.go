@@ -55,6 +55,9 @@ func (qp *softQueuePair) postSend(requests []SendRequest) (int, error) {
 	return len(requests), nil
 }
 
+// prepare has nothing to do, since the kernel routes each packet.
+func (*softQueuePair) prepare(Destination) error { return nil }
+
 func (qp *softQueuePair) requestOf(p *part) *SendRequest {
 	return qp.sends.at(int(p.request - qp.retired))
 }

@@ -51,7 +51,7 @@ func (g *Graph) SelectHosts(entries []string) ([]NodeID, error) {
 	var hosts []NodeID
 	seen := map[NodeID]bool{}
 	for i, entry := range entries {
-		matched, err := g.hostsOf(entry)
+		matched, err := g.HostsOf(entry)
 		if err != nil {
 			return nil, problem.Under(strconv.Itoa(i), err)
 		}
@@ -64,7 +64,8 @@ func (g *Graph) SelectHosts(entries []string) ([]NodeID, error) {
 	return hosts, nil
 }
 
-func (g *Graph) hostsOf(entry string) ([]NodeID, error) {
+// HostsOf resolves one such entry.
+func (g *Graph) HostsOf(entry string) ([]NodeID, error) {
 	if host, ok := g.findHost(entry); ok {
 		return []NodeID{host}, nil
 	}

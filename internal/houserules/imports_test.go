@@ -74,6 +74,7 @@ var layers = []struct {
 	}, false},
 	{[]string{
 		"examples",
+		"internal/agent",
 		"internal/bgp",
 		"internal/check",
 		"internal/collect",

@@ -5,6 +5,7 @@ package model
 import (
 	"cmp"
 	"errors"
+	"net/netip"
 	"slices"
 	"strconv"
 
@@ -23,6 +24,7 @@ import (
 type Model struct {
 	Scenario  *scenario.Scenario // with every default filled in
 	Graph     *graph.Graph
+	Addresses []netip.Addr  // by host; nil if none is given
 	Routes    *route.Tables // with every link up
 	Subnet    *Subnet       // nil for Ethernet
 	Traffic   *traffic.Traffic
@@ -75,7 +77,7 @@ func Compile(given *scenario.Scenario) (*Model, error) {
 	m := &Model{Scenario: new(*given)}
 	steps := []func() error{
 		func() error { return document.Check(m.Scenario) },
-		m.buildGraph, m.buildAlgorithm, m.fillSettings, m.sizeBuffers, m.checkSettings, m.planRouting, m.scheduleFaults, m.generateTraffic, m.surveyPaths,
+		m.buildGraph, m.assignAddresses, m.buildAlgorithm, m.fillSettings, m.sizeBuffers, m.checkSettings, m.planRouting, m.scheduleFaults, m.generateTraffic, m.surveyPaths,
 	}
 	for _, step := range steps {
 		if err := step(); err != nil {
@@ -105,7 +107,7 @@ func CompileSubnet(given *scenario.Scenario) (*Subnet, error) {
 
 func compileFabric(given *scenario.Scenario) (*Model, error) {
 	m := &Model{Scenario: new(*given)}
-	for _, step := range []func() error{func() error { return document.Check(m.Scenario) }, m.buildGraph, m.buildAlgorithm, m.fillSettings} {
+	for _, step := range []func() error{func() error { return document.Check(m.Scenario) }, m.buildGraph, m.assignAddresses, m.buildAlgorithm, m.fillSettings} {
 		if err := step(); err != nil {
 			return nil, problem.Locate(err, given.Source)
 		}

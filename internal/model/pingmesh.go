@@ -12,53 +12,53 @@ import (
 
 // Pingmesh is that of the workload, or else one with every default. It needs only the fabric to be compiled.
 func (m *Model) Pingmesh() (*pingmesh.Mesh, error) {
-	settings, key, err := m.findPingmesh()
-	if err != nil {
-		return nil, err
-	}
-	if settings == nil {
-		settings, key = &workload.Pingmesh{}, "topology"
+	settings, first := &workload.Pingmesh{}, m.pingmeshItem()
+	for i, item := range m.Scenario.Workload {
+		if i == first {
+			settings = item.Pingmesh
+		} else if item.Pingmesh != nil {
+			return nil, problem.Key("workload."+strconv.Itoa(i), "is the second pingmesh, and a fabric has one")
+		}
 	}
 	if m.Subnet != nil {
-		return nil, problem.Key(key, "a pingmesh is for Ethernet")
+		return nil, problem.Key(m.PingmeshKey(), "a pingmesh is for Ethernet")
 	}
 	if slices.ContainsFunc(m.Profiles, func(p Profile) bool { return p.NIC.MTU < pingmesh.Size }) {
 		return nil, problem.Key("nic.mtu", "is less than the %d bytes of a probe", pingmesh.Size)
 	}
 	mesh, err := pingmesh.New(m.Graph, settings, m.Profiles[0].classes())
-	return mesh, problem.Under(key, err)
+	return mesh, problem.Under(m.PingmeshKey(), err)
 }
 
-func (m *Model) findPingmesh() (settings *workload.Pingmesh, key string, err error) {
-	for i, item := range m.Scenario.Workload {
-		if item.Pingmesh == nil {
-			continue
-		}
-		if key = "workload." + strconv.Itoa(i) + ".pingmesh"; settings != nil {
-			return nil, "", problem.Key(key, "is the second; a fabric has one pingmesh")
-		}
-		settings = item.Pingmesh
+func (m *Model) pingmeshItem() int {
+	return slices.IndexFunc(m.Scenario.Workload, func(item workload.Item) bool { return item.Pingmesh != nil })
+}
+
+// PingmeshKey is what its settings follow from.
+func (m *Model) PingmeshKey() string {
+	if i := m.pingmeshItem(); i >= 0 {
+		return "workload." + strconv.Itoa(i) + ".pingmesh"
 	}
-	return settings, key, nil
+	return "topology"
 }
 
 func (m *Model) scheduleProbes() error {
-	settings, key, err := m.findPingmesh()
-	if settings == nil {
-		return err
+	i := m.pingmeshItem()
+	if i < 0 {
+		return nil
 	}
 	mesh, err := m.Pingmesh()
 	if err != nil {
 		return err
 	}
-	return problem.Under(key, m.Traffic.AddProbes(mesh, settings))
+	return problem.Under(m.PingmeshKey(), m.Traffic.AddProbes(mesh, m.Scenario.Workload[i].Pingmesh))
 }
 
 // classes has a DSCP for each priority that matters: RDMA's, the other lossless ones, that of CNPs, and the default.
 func (p *Profile) classes() (dscps []int) {
 	var seen []int
 	consider := func(dscp int, mustBeLossless bool) {
-		if priority := p.Priority(p.probeMarking(dscp)); !slices.Contains(seen, priority) && (!mustBeLossless || p.Lossless(priority)) {
+		if priority := p.ProbePriority(dscp); !slices.Contains(seen, priority) && (!mustBeLossless || p.Lossless(priority)) {
 			seen, dscps = append(seen, priority), append(dscps, dscp)
 		}
 	}
@@ -77,6 +77,9 @@ func (p *Profile) probeMarking(dscp int) Marking {
 	}
 	return p.mark(dscp, nil)
 }
+
+// ProbePriority is that in which a host sends the probes of a class.
+func (p *Profile) ProbePriority(dscp int) int { return p.Priority(p.probeMarking(dscp)) }
 
 // ProbeMarkings are what a probe and its reply are sent with.
 func (m *Model) ProbeMarkings(probe *traffic.Flow) (out, back Marking) {

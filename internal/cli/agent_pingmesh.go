@@ -1,0 +1,51 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/spf13/cobra"
+
+	"github.com/sluice/sluice/internal/agent/prober"
+	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/internal/problem"
+)
+
+type pingmeshFlags struct {
+	fabric      string
+	hosts, nics []string
+}
+
+func (f *pingmeshFlags) addFlags(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.fabric, "fabric", "", "take part in the pingmesh of this `scenario`")
+	cmd.Flags().StringSliceVar(&f.hosts, "host", nil, "as these of its `hosts` (default: all whose address this machine has)")
+	cmd.Flags().StringSliceVar(&f.nics, "nic", nil, "probe from these RDMA `NICs`, in a build with the tag ibverbs (default: from the software device)")
+}
+
+// parts has a prober for each host.
+func (f *pingmeshFlags) parts(cmd *cobra.Command) (parts []prometheus.Collector, err error) {
+	if f.fabric == "" {
+		if len(f.hosts)+len(f.nics) > 0 {
+			err = usageError(cmd, errors.New("--host and --nic need --fabric"))
+		}
+		return nil, err
+	}
+	s, err := load.Fabric(f.fabric, func(p *problem.Problem) { warn(cmd, p.Error()) })
+	if err != nil {
+		return nil, err
+	}
+	plans, err := prober.Plans(s, f.hosts)
+	if err != nil {
+		return nil, err
+	}
+	for _, plan := range plans {
+		p, err := prober.Open(plan, f.nics, func(message string) { warn(cmd, message) })
+		if err != nil {
+			return nil, err
+		}
+		parts = append(parts, p)
+		fmt.Fprintln(cmd.ErrOrStderr(), plan)
+	}
+	return parts, nil
+}
