@@ -182,6 +182,9 @@ func (p *Plan) check(fabric *ib.Fabric) error {
 	if err != nil {
 		return err
 	}
-	p.Findings = append([]finding.Finding{}, opensm.Check(options, policy, fabric)...)
+	p.Findings = []finding.Finding{}
+	for _, fault := range opensm.Check(options, policy, fabric) {
+		p.Findings = append(p.Findings, fault.Finding)
+	}
 	return nil
 }

@@ -11,9 +11,29 @@ import (
 	"github.com/sluice/sluice/internal/problem"
 )
 
+// Fault is a finding, with what it is about.
+type Fault struct {
+	finding.Finding
+	At Place
+}
+
+// Place is a file, and the line and the key where there is one.
+type Place struct {
+	File string
+	Line int
+	Key  string
+}
+
+func (p Place) String() string {
+	if p.Line == 0 {
+		return p.File
+	}
+	return fmt.Sprintf("%s:%d", p.File, p.Line)
+}
+
 // Check finds QoS that starves a lane, has no effect or names no port, with the gravest first.
 // Any argument may be nil, and what rests on it is then not checked.
-func Check(options *Options, policy *Policy, fabric *ib.Fabric) []finding.Finding {
+func Check(options *Options, policy *Policy, fabric *ib.Fabric) []Fault {
 	c := checker{options: options, policy: policy, fabric: fabric}
 	if options != nil {
 		c.checkIgnored()
@@ -24,7 +44,7 @@ func Check(options *Options, policy *Policy, fabric *ib.Fabric) []finding.Findin
 	if policy != nil {
 		c.checkPolicy()
 	}
-	slices.SortStableFunc(c.found, func(a, b finding.Finding) int { return a.Severity.Compare(b.Severity) })
+	slices.SortStableFunc(c.found, func(a, b Fault) int { return a.Severity.Compare(b.Severity) })
 	return c.found
 }
 
@@ -32,31 +52,24 @@ type checker struct {
 	options *Options
 	policy  *Policy
 	fabric  *ib.Fabric
-	found   []finding.Finding
+	found   []Fault
 }
 
 // report drops a repeat, since adapters and switches mostly share their settings.
-func (c *checker) report(code finding.Code, severity finding.Severity, where, message, fix string) {
-	if !slices.ContainsFunc(c.found, func(f finding.Finding) bool { return f.Where == where && f.Message == message }) {
-		c.found = append(c.found, finding.Finding{Code: code, Severity: severity, Where: where, Message: message, Fix: fix, Ports: []string{}})
+func (c *checker) report(code finding.Code, severity finding.Severity, at Place, message, fix string) {
+	if !slices.ContainsFunc(c.found, func(f Fault) bool { return f.At == at && f.Message == message }) {
+		c.found = append(c.found, Fault{finding.Finding{Code: code, Severity: severity, Where: at.String(), Message: message, Fix: fix, Ports: []string{}}, at})
 	}
-}
-
-func place(file string, line int) string {
-	if line == 0 {
-		return file
-	}
-	return fmt.Sprintf("%s:%d", file, line)
 }
 
 // at is the place of the first of the settings that the user wrote.
-func (c *checker) at(settings ...Setting) string {
+func (c *checker) at(settings ...Setting) Place {
 	for _, s := range settings {
 		if s.Line > 0 {
-			return place(c.options.File, s.Line)
+			return Place{c.options.File, s.Line, s.Key}
 		}
 	}
-	return cmp.Or(c.options.File, "opensm.conf")
+	return Place{File: cmp.Or(c.options.File, "opensm.conf")}
 }
 
 func listed(names []string) string {
@@ -76,14 +89,14 @@ func (c *checker) checkIgnored() {
 		switch {
 		case slices.Contains(switches, s.Key) && s.Value != "TRUE" && slices.Contains([]string{"true", "yes", "on", "1"}, strings.ToLower(s.Value)):
 			if last, _ := o.Get(s.Key); last == s {
-				c.ignored(s, fmt.Sprintf("OpenSM takes %q for FALSE", s.Value), "write "+s.Key+" TRUE")
+				c.ignored(s, fmt.Sprintf("OpenSM takes %q for FALSE, so %s is off.", s.Value, s.Key), "Write "+s.Key+" TRUE, in capitals.")
 			}
 		case validators[s.Key] != nil && len(s.Key)+1+len(s.Value) > longestLine:
-			c.ignored(s, fmt.Sprintf("OpenSM reads only the first %d bytes of this line", longestLine), "shorten "+s.Key)
+			c.ignored(s, fmt.Sprintf("OpenSM reads only the first %d bytes of this line.", longestLine), "Shorten "+s.Key+".")
 		case !s.isKnown() && (strings.HasPrefix(s.Key, "qos_") || strings.HasPrefix(s.Key, "cc_")):
 			// Vendors have keys of their own, so only a near miss is a slip.
 			if nearest, isClose := problem.Nearest(s.Key, keysLike(s.Key)); isClose && max(len(nearest)-len(s.Key), len(s.Key)-len(nearest)) <= 1 {
-				c.ignored(s, fmt.Sprintf("OpenSM has no key %q", problem.Clip(s.Key)), "write "+nearest)
+				c.ignored(s, fmt.Sprintf("OpenSM has no key %q, and passes over this line.", problem.Clip(s.Key)), "Write "+nearest+".")
 			}
 		}
 	}
@@ -93,12 +106,12 @@ func (c *checker) checkIgnored() {
 	}
 	if on, _ := o.Get("congestion_control"); o.isOn(on.Key) {
 		if lacks := lacking(o.congestion()); len(lacks) > 0 {
-			c.ignored(on, "congestion control is on, but slows no sender: it lacks "+strings.Join(lacks, "; "), "sluice plan writes a full set of cc_ keys")
+			c.ignored(on, "Congestion control is on, but slows no sender. It lacks "+strings.Join(lacks, "; ")+".", "Add that, or take a full set of cc_ keys from sluice plan.")
 		}
 	}
 	if s, _ := o.Get("qos_max_vls"); o.isOn("qos") && o.number(s.Key, 0) > 0 && o.number(s.Key, 0) < uint64(o.lanesInOperation()) {
-		c.report(finding.QoSIgnored, finding.Info, c.at(s), fmt.Sprintf("qos_max_vls limits nothing: %d lanes stay in operation", o.lanesInOperation()),
-			"set max_op_vls to 1, 2, 3 or 4, for 1, 2, 4 or 8 lanes")
+		c.report(finding.QoSIgnored, finding.Info, c.at(s), fmt.Sprintf("The key qos_max_vls limits nothing: %d lanes stay in operation.", o.lanesInOperation()),
+			"Set max_op_vls to 1, 2, 3 or 4, for 1, 2, 4 or 8 lanes.")
 	}
 }
 
@@ -140,13 +153,13 @@ func (c *checker) checkSwitchedOff(key string, given []Setting, hasPolicy bool) 
 		lost = append(lost, "the policy")
 	}
 	off, isSet := c.options.Get(key)
-	isReported := isSet && slices.ContainsFunc(c.found, func(f finding.Finding) bool { return f.Where == c.at(off) })
+	isReported := isSet && slices.ContainsFunc(c.found, func(f Fault) bool { return f.At == c.at(off) })
 	if len(lost) > 0 && !c.options.isOn(key) && !isReported {
-		fix := "write " + key + " TRUE"
+		fix := "Write " + key + " TRUE"
 		if key == "qos" {
 			fix += ", unless OpenSM is started with -Q"
 		}
-		c.report(finding.QoSIgnored, finding.Warning, c.at(append([]Setting{off}, given...)...), key+" is off, so OpenSM ignores "+listed(lost), fix)
+		c.report(finding.QoSIgnored, finding.Warning, c.at(append([]Setting{off}, given...)...), "With "+key+" off, OpenSM ignores "+listed(lost)+".", fix+".")
 	}
 }
 

@@ -82,35 +82,35 @@ func (l *laneCheck) firstEntries(table Setting) []ib.Weight {
 }
 
 func (l *laneCheck) checkStarved() {
-	starved := func(levels ib.SLSet, severity finding.Severity, where, format, fix string) {
+	starved := func(levels ib.SLSet, severity finding.Severity, at Place, format, fix string) {
 		if levels != 0 {
-			l.report(finding.LaneStarved, severity, where, fmt.Sprintf(format, l.name(levels)), fix)
+			l.report(finding.LaneStarved, severity, at, fmt.Sprintf(format, l.name(levels)), fix)
 		}
 	}
 	dropped := levelsWhere(0xFFFF, func(sl ib.SL) bool { return l.SL2VL[sl] == ib.DropVL })
-	starved(dropped&l.inUse, finding.Error, l.at(l.sl2vl), "traffic on %s is dropped, which is what VL15 means", "give it a data lane in "+l.sl2vl.Key)
+	starved(dropped&l.inUse, finding.Error, l.at(l.sl2vl), "Traffic on %s is dropped, which is what VL15 means.", "Give it a data lane in "+l.sl2vl.Key+".")
 
 	weightless := levelsWhere(^dropped, func(sl ib.SL) bool { return !serves(l.High, l.SL2VL[sl]) && !serves(l.Low, l.SL2VL[sl]) })
 	var mapped ib.SLSet // by hand, with no policy to say whether they are used
 	if l.policy == nil && !isDefault(l.sl2vl) {
 		mapped = levelsWhere(^l.inUse, func(sl ib.SL) bool { return l.written[sl] == l.SL2VL[sl] })
 	}
-	const noTurn = "neither arbitration table has a weight for %s"
-	tables, addWeight := l.at(l.low, l.high), "give the lane a weight in "+l.low.Key+", or map the level to a lane that has one"
-	starved(weightless&l.inUse, finding.Error, tables, noTurn+", which is in use", addWeight)
-	starved(weightless&mapped, finding.Warning, tables, noTurn, addWeight)
+	const noTurn = "Neither arbitration table has a weight for %s"
+	tables, addWeight := l.at(l.low, l.high), "Give the lane a weight in "+l.low.Key+", or map the level to a lane that has one."
+	starved(weightless&l.inUse, finding.Error, tables, noTurn+", which is in use. Its packets are never sent.", addWeight)
+	starved(weightless&mapped, finding.Warning, tables, noTurn+". Packets sent there would never leave.", addWeight)
 	if weightless&(l.inUse|mapped) == 0 {
-		starved(weightless, finding.Info, tables, noTurn+", which would starve a job that chose it", addWeight)
+		starved(weightless, finding.Info, tables, noTurn+", which would starve a job that chose it.", addWeight)
 	}
 
 	served, first := l.meant&^dropped&^weightless, slices.Concat(l.firstEntries(l.high), l.firstEntries(l.low))
 	starved(levelsWhere(served, func(sl ib.SL) bool { return !serves(first, l.SL2VL[sl]) }), finding.Warning, tables,
-		"%s has no weight in the first "+strconv.Itoa(CommonEntries)+" entries of a table, which are all that many devices hold",
-		"move its entry forward, unless smpquery portinfo shows a larger VLArbLowCap and VLArbHighCap")
+		"%s has no weight in the first "+strconv.Itoa(CommonEntries)+" entries of a table, which are all that many devices hold.",
+		"Move its entry forward, unless smpquery portinfo shows a larger VLArbLowCap and VLArbHighCap.")
 
 	if above := levelsWhere(served, func(sl ib.SL) bool { return serves(l.High, l.SL2VL[sl]) }); l.HighLimit == ib.NoHighLimit && above != 0 {
-		starved(served&^above, finding.Warning, l.at(l.limit), "with no limit on the high table, %s sends nothing while the high table has traffic",
-			"set "+l.limit.Key+" below 255")
+		starved(served&^above, finding.Warning, l.at(l.limit), "With no limit on the high table, %s sends nothing while the high table has traffic.",
+			"Set "+l.limit.Key+" below 255.")
 	}
 }
 
@@ -123,12 +123,12 @@ func (l *laneCheck) checkFolded() {
 		return
 	}
 	limit, _ := l.options.Get("max_op_vls")
-	why, fix := fmt.Sprintf("max_op_vls %s leaves %d", limit.Value, l.inOperation), "raise max_op_vls (2, 3 and 4 give 2, 4 and 8 lanes), or map the levels to the lanes that there are"
+	why, fix := fmt.Sprintf("Setting max_op_vls to %s leaves %d", limit.Value, l.inOperation), "Raise max_op_vls (2, 3 and 4 give 2, 4 and 8 lanes), or map the levels to the lanes that there are."
 	if l.inOperation == DeviceLanes {
-		why, fix = fmt.Sprintf("ports are taken to have %d", DeviceLanes), "use VL0 to VL7 in "+l.sl2vl.Key
+		why, fix = fmt.Sprintf("Ports are taken to have %d", DeviceLanes), "Use VL0 to VL7 in "+l.sl2vl.Key+"."
 	}
 	l.report(finding.LanesFolded, finding.Warning, l.at(l.sl2vl, limit),
-		fmt.Sprintf("%s lanes, so OpenSM puts %s with levels that were meant to be apart", why, l.name(folded)), fix)
+		fmt.Sprintf("%s lanes, so OpenSM puts %s with levels that were meant to be apart.", why, l.name(folded)), fix)
 }
 
 // checkRounding compares the shares that weights suggest with those that whole packets give, at both usual MTUs.
@@ -154,12 +154,12 @@ func (l *laneCheck) checkRounding(setting Setting, table []ib.Weight) {
 	var lanes []string
 	for vl, share := range asked {
 		if share > 0 {
-			lanes = append(lanes, fmt.Sprintf("VL%d gets %.0f%% for %.0f%%", vl, 100*got[vl], 100*share))
+			lanes = append(lanes, fmt.Sprintf("VL%d gets %.0f%% in place of %.0f%%", vl, 100*got[vl], 100*share))
 		}
 	}
 	l.report(finding.WeightsRounded, finding.Warning, l.at(setting),
-		fmt.Sprintf("an entry sends whole packets, so the shares are not those of the weights: at MTU %d, %s", usual, listed(lanes)),
-		fmt.Sprintf("use multiples of %d (%d at MTU %d) and repeat entries, as sluice plan does", ib.PacketBlocks(usual), ib.PacketBlocks(largest), largest))
+		fmt.Sprintf("An entry sends whole packets, so the shares are not those of the weights. At MTU %d, %s.", usual, listed(lanes)),
+		fmt.Sprintf("Use multiples of %d (%d at MTU %d) and repeat entries, as sluice plan does.", ib.PacketBlocks(usual), ib.PacketBlocks(largest), largest))
 }
 
 func sharesOf(table []ib.Weight, amount func(ib.Weight) int) (shares [DeviceLanes]float64) {

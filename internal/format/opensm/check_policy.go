@@ -3,6 +3,7 @@ package opensm
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/sluice/sluice/internal/finding"
 	"github.com/sluice/sluice/internal/ib"
@@ -24,6 +25,16 @@ func (p *Policy) levelsInUse() (levels ib.SLSet) {
 	return levels
 }
 
+func (p *Policy) at(line int) Place { return Place{File: p.File, Line: line} }
+
+// withStop ends a sentence, unless it asks whether something else was meant.
+func withStop(text string) string {
+	if strings.HasSuffix(text, "?") {
+		return text
+	}
+	return text + "."
+}
+
 func (c *checker) checkPolicy() {
 	p := c.policy
 	faults := p.faults()
@@ -33,15 +44,15 @@ func (c *checker) checkPolicy() {
 		faults = ports.faults
 	}
 	for _, fault := range faults {
-		fix := "define it, or correct the name"
+		fix := "Define it, or correct the name."
 		if fault.Line == 0 {
-			fix = "add a qos-level with name: DEFAULT and sl: 0"
+			fix = "Add a qos-level with name: DEFAULT and sl: 0."
 		}
-		c.report(finding.PolicyRejected, finding.Error, place(p.File, fault.Line), "OpenSM discards the whole policy: "+fault.Cause, fix)
+		c.report(finding.PolicyRejected, finding.Error, p.at(fault.Line), "OpenSM discards the whole policy: "+withStop(fault.Cause), fix)
 	}
 	if p.setupLine > 0 {
-		c.report(finding.QoSIgnored, finding.Warning, place(p.File, p.setupLine), "OpenSM does nothing with the qos-setup section",
-			"set qos_sl2vl, qos_vlarb_high and qos_vlarb_low in opensm.conf")
+		c.report(finding.QoSIgnored, finding.Warning, p.at(p.setupLine), "OpenSM does nothing with the qos-setup section.",
+			"Set qos_sl2vl, qos_vlarb_high and qos_vlarb_low in opensm.conf.")
 	}
 	usedGroups, usedLevels := map[*group]bool{}, map[*level]bool{p.defaultLevel(): true}
 	for _, r := range p.rules {
@@ -72,12 +83,12 @@ func (c *checker) checkUnused(usedGroups map[*group]bool, usedLevels map[*level]
 		}
 	}
 	if len(unused) > 0 {
-		c.report(finding.PolicyUnused, finding.Info, p.File, "no rule uses "+listed(unused), "add a rule, or remove it; of two with one name, only the first counts")
+		c.report(finding.PolicyUnused, finding.Info, p.at(0), "No rule uses "+listed(unused)+".", "Add a rule, or remove what is unused. Of two with one name, only the first counts.")
 	}
 	for i, r := range p.rules {
 		if r.sources == nil && r.destinations == nil && r.classes == nil && r.services == nil && r.pkeys == nil && i+1 < len(p.rules) {
-			c.report(finding.PolicyUnused, finding.Warning, place(p.File, r.line),
-				fmt.Sprintf("this rule matches every path, so the one on line %d and all that follow are never tried", p.rules[i+1].line), "make its level the DEFAULT instead")
+			c.report(finding.PolicyUnused, finding.Warning, p.at(r.line),
+				fmt.Sprintf("This rule matches every path, so the one on line %d and all that follow are never tried.", p.rules[i+1].line), "Make its level the DEFAULT instead.")
 			break
 		}
 	}
@@ -86,12 +97,12 @@ func (c *checker) checkUnused(usedGroups map[*group]bool, usedLevels map[*level]
 // checkGroup has only the spelling to go by if ports is nil.
 func (c *checker) checkGroup(g *group, ports *Resolver) {
 	var absent []string
-	line, fix := g.line, "correct it, unless the port was only down when the topology was taken"
+	line, fix := g.line, "Correct it, unless the port was only down when the topology was taken."
 	for _, s := range slices.Backward(g.guids) {
 		if ports != nil && !ports.hasGUID(s) {
 			line, absent = s.line, append(absent, s.asGUIDs())
 			if port, ok := portOfNode(c.fabric, s); ok {
-				fix = fmt.Sprintf("%s is a node's GUID; its port's is %#x", s.asGUIDs(), uint64(port))
+				fix = fmt.Sprintf("Write the port's GUID, %#x; %s is its node's.", uint64(port), s.asGUIDs())
 			}
 		}
 	}
@@ -99,28 +110,28 @@ func (c *checker) checkGroup(g *group, ports *Resolver) {
 		if ports != nil && !ports.hasName(name) || ports == nil && name.lostSpaces {
 			line, absent = name.line, append(absent, fmt.Sprintf("%q", problem.Clip(fmt.Sprintf("%s/P%d", name.description, name.port))))
 			if name.lostSpaces {
-				fix = `OpenSM drops the spaces of a port-name: put it in double quotes, as in "n001 HCA-1/P1", or use port-guid`
+				fix = `Put the port-name in double quotes, as in "n001 HCA-1/P1", since OpenSM drops its spaces otherwise. Or use port-guid.`
 			}
 		}
 	}
 	slices.Reverse(absent)
-	what := fmt.Sprintf("port-group %q", g.name)
+	what := fmt.Sprintf("The port-group %q", g.name)
 	if g.name == "" {
-		what = "this rule"
+		what = "This rule"
 	}
-	where := place(c.policy.File, line)
+	where := c.policy.at(line)
 	// Partitions, routers and the subnet manager's own port are not told by a topology.
 	isOpen := len(g.partitions)+len(g.pkeys)+len(g.nodeTypes) > 0
 	switch {
 	case !isOpen && len(g.guids)+len(g.ports) == 0:
-		c.report(finding.PolicyNoPort, finding.Error, where, what+" is empty", "add port-guid lines")
+		c.report(finding.PolicyNoPort, finding.Error, where, what+" is empty.", "Add port-guid lines.")
 	case len(absent) == 0:
 	case ports == nil:
-		c.report(finding.PolicyNoPort, finding.Warning, where, what+" is read as naming "+listed(absent), fix)
+		c.report(finding.PolicyNoPort, finding.Warning, where, what+" is read as naming "+listed(absent)+".", fix)
 	case !isOpen && len(absent) == len(g.guids)+len(g.ports):
-		c.report(finding.PolicyNoPort, finding.Error, where, what+" matches no port: the fabric has no "+listed(absent), fix)
+		c.report(finding.PolicyNoPort, finding.Error, where, what+" matches no port: the fabric has no "+listed(absent)+".", fix)
 	default:
-		c.report(finding.PolicyNoPort, finding.Warning, where, what+" names what the fabric does not have: "+listed(absent), fix)
+		c.report(finding.PolicyNoPort, finding.Warning, where, what+" names what the fabric does not have: "+listed(absent)+".", fix)
 	}
 }
 

@@ -2,20 +2,22 @@ package opensm
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
-
-	"github.com/sluice/sluice/internal/finding"
 )
 
-// expect holds each finding against "severity code where: part of the message or fix".
-func expect(t *testing.T, what string, found []finding.Finding, want ...string) {
+var sentences = regexp.MustCompile(`^[A-Z].*[.?]$`)
+
+// expect holds each finding against "severity code where: part of the message or fix". Both must be sentences.
+func expect(t *testing.T, what string, found []Fault, want ...string) {
 	t.Helper()
 	ok := len(found) == len(want)
 	for i := 0; ok && i < len(want); i++ {
 		f := found[i]
 		head, part, _ := strings.Cut(want[i], ": ")
-		ok = head == fmt.Sprintf("%s %s %s", f.Severity, f.Code, f.Where) && strings.Contains(f.Message+"; "+f.Fix, part)
+		ok = head == fmt.Sprintf("%s %s %s", f.Severity, f.Code, f.Where) && strings.Contains(f.Message+"; "+f.Fix, part) &&
+			sentences.MatchString(f.Message) && sentences.MatchString(f.Fix)
 	}
 	if !ok {
 		t.Errorf("%s:\ngot  %+v\nwant %q", what, found, want)
@@ -35,9 +37,9 @@ func TestCheckOfOptions(t *testing.T) {
 		twoLanes + "qos_sl2vl 0,1,15":                                     nil,
 		"qos FALSE\nqos_sl2vl 0,1":                                        {"warning qos-ignored conf:1: ignores qos_sl2vl"},
 		"qos true\nqos_sl2vl 0,1":                                         {`warning qos-ignored conf:1: takes "true" for FALSE`},
-		"qos TRUE\nqos_vlarb_lo 0:4":                                      {"warning qos-ignored conf:2: write qos_vlarb_low"},
+		"qos TRUE\nqos_vlarb_lo 0:4":                                      {"warning qos-ignored conf:2: Write qos_vlarb_low"},
 		"qos TRUE\nqos_max_vls 4":                                         {"info qos-ignored conf:2: 8 lanes stay"},
-		"cc_ca_cong_setting_control_map 1":                                {"warning qos-ignored conf:1: congestion_control is off"},
+		"cc_ca_cong_setting_control_map 1":                                {"warning qos-ignored conf:1: congestion_control off"},
 		"congestion_control TRUE":                                         {"warning qos-ignored conf:1: a delay in cc_cct"},
 		"cc_cct " + strings.Repeat("0:10000,", 128):                       {"warning qos-ignored conf:1: first 1022 bytes"},
 		twoLanes + "qos_swe_sl2vl 15":                                     {"error lane-starved conf:3: SL0 (VL15) is dropped"},
@@ -46,7 +48,7 @@ func TestCheckOfOptions(t *testing.T) {
 		twoLanes + "qos_vlarb_low 0:4":                                    {"info lane-starved conf:3: SL1 (VL1)"},
 		twoLanes + "qos_vlarb_low 1:4\nqos_high_limit 255":                {"warning lane-starved conf:4: SL1 (VL1) sends nothing"},
 		twoLanes + "qos_sl2vl 0,1,2\nqos_vlarb_low 1:4,2:4":               {"warning lanes-folded conf:3: leaves 2 lanes, so OpenSM puts SL2 (VL0)"},
-		twoLanes + "qos_vlarb_low 0:1,1:48":                               {"warning weights-rounded conf:3: VL0 gets 33% for 2%"},
+		twoLanes + "qos_vlarb_low 0:1,1:48":                               {"warning weights-rounded conf:3: VL0 gets 33% in place of 2%"},
 		twoLanes + "qos_vlarb_low " + strings.Repeat("0:33,", 8) + "1:33": {"warning lane-starved conf:3: first 8 entries"},
 	} {
 		expect(t, text, Check(options(t, text), nil, nil), want...)
@@ -79,9 +81,9 @@ func TestCheckOfPolicies(t *testing.T) {
 		{"port-guid: 0x101", `port-name: "n0 HCA-1/P1"`},
 		{"port-guid: 0x101", "port-name: n0 HCA-1/P1", "error policy-no-port policy:2: double quotes"},
 		{"port-guid: 0x101", "", "error policy-no-port policy:1: is empty"},
-		{"0x101", "0x100", "error policy-no-port policy:2: its port's is 0x101"},
-		{"0x101", "0x101, 0x7, 0x900", "warning policy-no-port policy:2: does not have: 0x7;"},
-		{"0x110-", "0x112-", "error policy-no-port policy:6: this rule matches no port"},
+		{"0x101", "0x100", "error policy-no-port policy:2: port's GUID, 0x101"},
+		{"0x101", "0x101, 0x7, 0x900", "warning policy-no-port policy:2: does not have: 0x7."},
+		{"0x110-", "0x112-", "error policy-no-port policy:6: This rule matches no port"},
 		{"DEFAULT", "usual", "error policy-rejected policy: DEFAULT"},
 		{"source: g", "source: h", `error policy-rejected policy:5: unknown port-group "h"`},
 		{"level-name: bulk", "level-name: default", `info policy-unused policy: qos-level "bulk" (line 5)`},

@@ -58,7 +58,7 @@ func TestStoredFiles(t *testing.T) {
 	equal(t, "set", defaults.Set("qos", "TRUE"), nil)
 	expect(t, "the defaults with QoS", Check(defaults, nil, nil))
 	expect(t, sample, Check(options(t, stored(t, sample, "opensm.conf").Text), policy(t, stored(t, sample, "qos-policy.conf").Text), sampleFabric(t)),
-		"warning weights-rounded conf:5: VL3 gets 11% for 6%", "info qos-ignored conf:2: qos_max_vls", "info lane-starved conf:5: SL11 (VL4)")
+		"warning weights-rounded conf:5: VL3 gets 11% in place of 6%", "info qos-ignored conf:2: qos_max_vls", "info lane-starved conf:5: SL11 (VL4)")
 
 	root := ibsimtest.Data(t)
 	err := fs.WalkDir(os.DirFS(root), ".", func(path string, _ fs.DirEntry, err error) error {
