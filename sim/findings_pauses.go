@@ -53,7 +53,14 @@ func (r *Result) deadlocks() (found []Finding) {
 func (r *Result) reach(jam *network.Jam) (phrase string, ports []graph.PortID) {
 	ports = slices.Sorted(maps.Keys(jam.Ports))
 	hosts, _ := slices.BinarySearch(ports, graph.PortID(r.network.Model.Graph.HostPorts()))
-	return fmt.Sprintf("up to %s away, to %s and %s", plural(jam.Hops, "link"), plural(len(ports)-hosts, "switch port"), plural(hosts, "host")), ports
+	var reached []string
+	if len(ports) > hosts || hosts == 0 {
+		reached = append(reached, plural(len(ports)-hosts, "switch port"))
+	}
+	if hosts > 0 {
+		reached = append(reached, plural(hosts, "host"))
+	}
+	return fmt.Sprintf("up to %s away, to %s", plural(jam.Hops, "link"), strings.Join(reached, " and ")), ports
 }
 
 const (

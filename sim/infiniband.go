@@ -21,6 +21,8 @@ func (r *Result) either(ethernet, infiniBand string) string {
 	return ethernet
 }
 
+func (r *Result) paused() string { return r.either("paused", "short of credits") }
+
 func (r *Result) summariseSubnet() {
 	n, m := r.network, r.network.Model
 	if m.Subnet == nil {

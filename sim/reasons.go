@@ -40,7 +40,7 @@ func (r *Result) reason(id traffic.FlowID) string {
 	case outcome.State == nic.Running && outcome.Restarts >= nic.LivelockAfter:
 		return fmt.Sprintf("go-back-0 has begun its message again %d times: %s", outcome.Restarts, r.obstacle(id, outcome, "nothing was acknowledged in time"))
 	case outcome.State == nic.Running && (r.ending == network.Stalled || r.ending == network.Livelocked):
-		return "it can never go on, with no retransmit timer running: " + r.obstacle(id, outcome, "its packets wait in queues that are paused for good")
+		return "it can never go on, with no retransmit timer running: " + r.obstacle(id, outcome, "its packets wait in queues that are "+r.paused()+" for good")
 	case outcome.State == nic.Running:
 		return cutShort + ": " + r.obstacle(id, outcome, "it was still sending")
 	case after == 0:
@@ -62,14 +62,14 @@ func (r *Result) obstacle(id traffic.FlowID, outcome nic.Outcome, otherwise stri
 	case outcome.LinkDown:
 		return "the link of " + g.LinkName(outcome.Port) + " was down"
 	case outcome.Paused && lost:
-		return fmt.Sprintf("%s was paused, and its last loss was at %s (%v)", g.LinkName(outcome.Port), g.LinkName(loss.Port), loss.Cause)
+		return fmt.Sprintf("%s was %s, and its last loss was at %s (%v)", g.LinkName(outcome.Port), r.paused(), g.LinkName(loss.Port), loss.Cause)
 	case outcome.Paused:
-		return g.LinkName(outcome.Port) + " was paused"
+		return g.LinkName(outcome.Port) + " was " + r.paused()
 	case lost:
 		return fmt.Sprintf("its last loss was at %s (%v)", g.LinkName(loss.Port), loss.Cause)
 	}
 	if port, paused := r.network.Hosts.PausedResponder(id); paused && outcome.State == nic.Running {
-		return "its answers must leave by " + g.LinkName(port) + ", which was paused"
+		return "its answers must leave by " + g.LinkName(port) + ", which was " + r.paused()
 	}
 	return otherwise
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sluice/sluice/internal/attached"
 	"github.com/sluice/sluice/internal/document"
 	"github.com/sluice/sluice/internal/runfolder"
 	"github.com/sluice/sluice/scenario"
@@ -64,6 +65,13 @@ func Runs(a, b *runfolder.Run) *Comparison {
 }
 
 func scenarios(a, b scenario.Scenario) []document.Difference {
+	// Each run has its own copy of a file, so the names differ even where the texts do not.
+	theirs := attached.All(&b.Fabric)
+	for i, ours := range attached.All(&a.Fabric) {
+		if *ours.Name != "" && *theirs[i].Name != "" && a.Files[*ours.Name] == b.Files[*theirs[i].Name] {
+			*theirs[i].Name = *ours.Name
+		}
+	}
 	// Two algorithms differ in nearly every parameter, which would bury all else.
 	isNoise := func(d document.Difference) bool {
 		return a.CC.Algorithm != b.CC.Algorithm && strings.HasPrefix(d.Key, "cc.params") && (d.A == "" || d.B == "")

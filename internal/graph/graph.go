@@ -25,8 +25,8 @@ type Graph struct {
 	Ends []ib.End
 
 	byName   map[string]NodeID
-	adapters map[string][]NodeID // of an imported subnet, by the first word of their descriptions
-	numbered bool                // every name is a number
+	imported *imported // nil unless the graph was made from a subnet
+	numbered bool      // every name is a number
 }
 
 // Node is a host or a switch.
@@ -80,6 +80,16 @@ func (g *Graph) PortNumber(id PortID) int {
 // PortName is a port as messages write it, such as leaf0:3.
 func (g *Graph) PortName(id PortID) string {
 	return fmt.Sprintf("%s:%d", g.Nodes[g.Ports[id].Node].Name, g.PortNumber(id))
+}
+
+// PortNumbered undoes PortNumber. An imported subnet's numbers have gaps.
+func (g *Graph) PortNumbered(node NodeID, number int) (PortID, bool) {
+	for id := range g.PortsOf(node) {
+		if g.PortNumber(id) == number {
+			return id, true
+		}
+	}
+	return 0, false
 }
 
 // LinkName is a port with the device that it faces.

@@ -17,6 +17,9 @@ func (g *Graph) Device(name string) (NodeID, error) {
 	if id, ok := g.byName[name]; ok {
 		return id, nil
 	}
+	if nodes := g.machine(name); len(nodes) == 1 {
+		return nodes[0], nil
+	}
 	return 0, errors.New(problem.Unknown("device", name, names(g.Nodes)))
 }
 
@@ -25,13 +28,25 @@ func (g *Graph) Host(name string) (NodeID, error) {
 	if id, ok := g.findHost(name); ok {
 		return id, nil
 	}
-	if _, isDevice := g.byName[name]; isDevice {
+	if hosts := g.server(name); len(hosts) == 1 {
+		return hosts[0], nil
+	} else if hosts != nil {
+		return 0, fmt.Errorf("%s has %d ports; name one, such as %q", name, len(hosts), g.Nodes[hosts[0]].Name)
+	}
+	if _, err := g.Device(name); err == nil {
 		return 0, fmt.Errorf("%s is a switch, not a host", name)
 	}
 	if _, err := strconv.Atoi(strings.TrimPrefix(name, "h")); err == nil {
 		return 0, fmt.Errorf("there is no host %s; the %d hosts run from %s to %s", name, g.Hosts, g.Nodes[0].Name, g.Nodes[g.Hosts-1].Name)
 	}
 	return 0, errors.New(problem.Unknown("host", name, names(g.Nodes[:g.Hosts])))
+}
+
+func (g *Graph) server(name string) []NodeID {
+	if nodes := g.machine(name); nodes != nil && g.IsHost(nodes[0]) {
+		return nodes
+	}
+	return nil
 }
 
 func (g *Graph) findHost(name string) (NodeID, bool) {
@@ -69,7 +84,7 @@ func (g *Graph) HostsOf(entry string) ([]NodeID, error) {
 	if host, ok := g.findHost(entry); ok {
 		return []NodeID{host}, nil
 	}
-	if hosts := g.adapters[entry]; hosts != nil {
+	if hosts := g.server(entry); hosts != nil {
 		return hosts, nil
 	}
 	if slurmRange.MatchString(entry) && !strings.ContainsAny(entry, "*?") {
@@ -101,7 +116,7 @@ var slurmRange = regexp.MustCompile(`\[[0-9][-0-9,]*\]`)
 func (g *Graph) hostsOfList(list string) (hosts []NodeID, err error) {
 	names, err := nodelist.Expand(list)
 	for _, name := range names {
-		if adapters := g.adapters[name]; adapters != nil {
+		if adapters := g.server(name); adapters != nil {
 			hosts = append(hosts, adapters...)
 			continue
 		}

@@ -3,7 +3,6 @@ package graph
 import (
 	"cmp"
 	"strconv"
-	"strings"
 
 	"github.com/sluice/sluice/fabric"
 	"github.com/sluice/sluice/internal/ib"
@@ -14,6 +13,31 @@ import (
 // UnknownLinkRate is that of a link whose speed a subnet does not give.
 const UnknownLinkRate = 100 * units.Gbps
 
+// imported finds the nodes of a subnet by the names of their machines.
+type imported struct {
+	machines ib.Machines
+	nodes    map[ib.NodeID][]NodeID
+}
+
+// machine gives the hosts of an imported server, or an imported switch.
+func (g *Graph) machine(name string) (nodes []NodeID) {
+	if g.imported != nil {
+		for _, id := range g.imported.machines.Find(name) {
+			nodes = append(nodes, g.imported.nodes[id]...)
+		}
+	}
+	return nodes
+}
+
+// MachineName is the host name of an imported node's server or switch, or else the node's own name.
+func (g *Graph) MachineName(id NodeID) string {
+	node := &g.Nodes[id]
+	if g.imported == nil || node.FirstPort == node.EndPort {
+		return node.Name
+	}
+	return cmp.Or(g.imported.machines.Of(g.Ends[node.FirstPort].Node), node.Name)
+}
+
 // FromSubnet makes a host of each adapter port that leads to a switch, and leaves out aggregation
 // nodes. The topology's host links must have a length or a delay. Errors name a key below topology.
 func FromSubnet(t *fabric.Topology, f *ib.Fabric) (*Graph, error) {
@@ -23,8 +47,9 @@ func FromSubnet(t *fabric.Topology, f *ib.Fabric) (*Graph, error) {
 	case t.HostPrefix != nil:
 		return nil, problem.Key("host_prefix", "these hosts have names of their own")
 	}
-	g, names, idOf := &Graph{adapters: map[string][]NodeID{}}, f.Names(), map[ib.End]PortID{}
-	add := func(name string, ends []ib.End) {
+	g, names, idOf := &Graph{imported: &imported{f.Machines(), map[ib.NodeID][]NodeID{}}}, f.Names(), map[ib.End]PortID{}
+	add := func(from ib.NodeID, name string, ends []ib.End) {
+		g.imported.nodes[from] = append(g.imported.nodes[from], NodeID(len(g.Nodes)))
 		node := Node{Name: name, FirstPort: PortID(len(g.Ends))}
 		for _, end := range ends {
 			idOf[end], g.Ends, g.Ports = PortID(len(g.Ends)), append(g.Ends, end), append(g.Ports, Port{Node: NodeID(len(g.Nodes))})
@@ -37,10 +62,7 @@ func FromSubnet(t *fabric.Topology, f *ib.Fabric) (*Graph, error) {
 			if len(endsOf(f, host.Node)) > 1 {
 				name += "/P" + strconv.Itoa(int(host.Port))
 			}
-			if server, _, named := strings.Cut(name, " "); named {
-				g.adapters[server] = append(g.adapters[server], NodeID(len(g.Nodes)))
-			}
-			add(name, []ib.End{host})
+			add(host.Node, name, []ib.End{host})
 		}
 	}
 	if g.Hosts = len(g.Nodes); g.Hosts == 0 {
@@ -48,7 +70,7 @@ func FromSubnet(t *fabric.Topology, f *ib.Fabric) (*Graph, error) {
 	}
 	for id := range ib.NodeID(len(f.Nodes)) {
 		if f.IsSwitch(id) {
-			add(names[id], endsOf(f, id))
+			add(id, names[id], endsOf(f, id))
 		}
 	}
 	for id, end := range g.Ends {

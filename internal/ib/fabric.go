@@ -114,25 +114,6 @@ func (f *Fabric) Hosts() (hosts []End) {
 	return hosts
 }
 
-// Names gives each node a name of its own: its description, with its GUID if that is empty or shared.
-func (f *Fabric) Names() []string {
-	uses, names := map[string]int{"": 2}, make([]string, len(f.Nodes))
-	for i := range f.Nodes {
-		uses[f.Nodes[i].Description]++
-	}
-	for i := range f.Nodes {
-		switch node := &f.Nodes[i]; {
-		case node.Description == "":
-			names[i] = node.GUID.String()
-		case uses[node.Description] > 1:
-			names[i] = node.Description + " " + node.GUID.String()
-		default:
-			names[i] = node.Description
-		}
-	}
-	return names
-}
-
 // Cut takes the cable out of a port and its peer.
 func (f *Fabric) Cut(e End) {
 	if port := f.Port(e); port.Linked() {

@@ -14,15 +14,15 @@ import (
 
 var guidForm = regexp.MustCompile(`^0[xX][0-9a-fA-F]{1,16}$`)
 
-// portsOf finds the port GUIDs of hosts. A host is a port's GUID, an adapter's description, or the first word of
-// that, which stands for all the adapters of a machine.
+// portsOf finds the port GUIDs of hosts. A host is a port's GUID, an adapter's description, or a server's name.
 func portsOf(lists []string, fabric *ib.Fabric) ([]ib.GUID, error) {
-	named := map[string][]ib.GUID{}
+	described, ofAdapter := map[string][]ib.GUID{}, map[ib.NodeID][]ib.GUID{}
+	var machines ib.Machines
 	if fabric != nil {
+		machines = fabric.Machines()
 		for _, host := range fabric.Hosts() {
 			description, guid := strings.TrimSpace(fabric.Nodes[host.Node].Description), fabric.Port(host).GUID
-			machine, _, _ := strings.Cut(description, " ")
-			named[description], named[machine] = append(named[description], guid), append(named[machine], guid)
+			described[description], ofAdapter[host.Node] = append(described[description], guid), append(ofAdapter[host.Node], guid)
 		}
 	}
 	found := map[ib.GUID]bool{}
@@ -35,7 +35,10 @@ func portsOf(lists []string, fabric *ib.Fabric) ([]ib.GUID, error) {
 			return nil, problem.Key(key, "names no host")
 		}
 		for _, name := range names {
-			guids := named[name]
+			guids := slices.Clone(described[name])
+			for _, node := range machines.Find(name) {
+				guids = append(guids, ofAdapter[node]...)
+			}
 			switch {
 			case guidForm.MatchString(name):
 				guid, _ := strconv.ParseUint(name[2:], 16, 64)
@@ -43,7 +46,7 @@ func portsOf(lists []string, fabric *ib.Fabric) ([]ib.GUID, error) {
 			case fabric == nil:
 				return nil, problem.Key(key, "to find %q, give the output of ibnetdiscover after this file, or write port GUIDs", name)
 			case len(guids) == 0:
-				return nil, problem.Key(key, "in %s, %s", fabric.File, problem.Unknown("host", name, slices.Sorted(maps.Keys(named))))
+				return nil, problem.Key(key, "in %s, %s", fabric.File, problem.Unknown("host", name, append(machines.ShortNames(), slices.Sorted(maps.Keys(described))...)))
 			case slices.Contains(guids, 0):
 				return nil, problem.Key(key, "%s gives no port GUID for %q", fabric.File, name)
 			}

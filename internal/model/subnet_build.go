@@ -74,12 +74,28 @@ func (m *Model) cableSubnet() (err error) {
 	t, s := &m.Scenario.Topology, m.Subnet
 	if t.IBNetDiscover != "" {
 		if s.Fabric, err = ibdiag.ReadTopology(m.file(t.IBNetDiscover)); err == nil {
-			m.Graph, err = graph.FromSubnet(t, s.Fabric)
+			m.Graph, err = graph.FromSubnet(t, m.addressable())
 		}
 	} else if m.Graph, err = graph.Build(t); err == nil {
 		s.Fabric, err = m.Graph.AsSubnet()
 	}
 	return problem.Under("topology", err)
+}
+
+// addressable is the imported fabric less the hosts that given tables cannot serve, since they have no LID.
+// If that is all of them, the first flow reports it.
+func (m *Model) addressable() *ib.Fabric {
+	f, hosts := m.Subnet.Fabric, m.Subnet.Fabric.Hosts()
+	without := slices.DeleteFunc(slices.Clone(hosts), func(host ib.End) bool { return f.Port(host).LID != 0 })
+	if m.Scenario.InfiniBand.TablesFile == "" || len(without) == 0 || len(without) == len(hosts) {
+		return f
+	}
+	m.warn("infiniband.tables_file", fmt.Sprintf("cannot serve hosts without a LID, which are left out: %d, such as %s", len(without), f.Names()[without[0].Node]))
+	rest := f.Clone()
+	for _, host := range without {
+		rest.Cut(host)
+	}
+	return rest
 }
 
 // readTables keeps the LIDs of an imported fabric wherever a file depends on them.

@@ -75,7 +75,7 @@ func marksOf(m *fabricmap.Map, findings []sim.Finding) []markData {
 }
 
 // findPort undoes graph.PortName. A device's own name may have colons.
-func findPort(g *graph.Graph, name string) (id graph.PortID, found bool) {
+func findPort(g *graph.Graph, name string) (graph.PortID, bool) {
 	colon := strings.LastIndexByte(name, ':')
 	number, err := strconv.Atoi(name[colon+1:])
 	if colon < 0 || err != nil {
@@ -85,6 +85,5 @@ func findPort(g *graph.Graph, name string) (id graph.PortID, found bool) {
 	if err != nil {
 		return 0, false
 	}
-	id = g.Nodes[node].FirstPort + graph.PortID(number-1)
-	return id, number > 0 && id < g.Nodes[node].EndPort
+	return g.PortNumbered(node, number)
 }

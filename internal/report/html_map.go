@@ -25,7 +25,7 @@ type mapData struct {
 
 type boxData struct {
 	Name      string          `json:"name"`
-	First     string          `json:"first"` // the name of its first device
+	First     string          `json:"first"` // the name of its first device's machine
 	Tier      int             `json:"tier"`
 	Devices   int             `json:"devices"`
 	FirstCell fabricmap.Gauge `json:"firstCell"`
@@ -41,7 +41,7 @@ type bundleData struct {
 func mapDataOf(m *fabricmap.Map) mapData {
 	d := mapData{Ring: m.Ring, Bundles: []bundleData{}}
 	for _, box := range m.Boxes {
-		d.Boxes = append(d.Boxes, boxData{nameOf(m.Graph, box.Devices), nameOf(m.Graph, box.Devices[:1]), box.Tier, len(box.Devices), box.FirstCell, box.EndCell})
+		d.Boxes = append(d.Boxes, boxData{nameOf(m.Graph, box.Devices), clip(m.Graph.MachineName(box.Devices[0]), longestName), box.Tier, len(box.Devices), box.FirstCell, box.EndCell})
 	}
 	for _, cell := range m.Cells {
 		d.Cells = append(d.Cells, nameOf(m.Graph, cell.Devices))

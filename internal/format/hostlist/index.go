@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,23 +15,15 @@ import (
 
 // Index finds the nodes of a fabric by the names that people give them.
 type Index struct {
-	fabric      *ib.Fabric
-	described   map[string][]ib.NodeID
-	byGUID      map[ib.GUID]ib.End // port 0 stands for the whole node
-	byServer    map[string][]ib.NodeID
-	serverNames []string // by node
+	fabric    *ib.Fabric
+	described map[string][]ib.NodeID
+	byGUID    map[ib.GUID]ib.End // port 0 stands for the whole node
+	machines  ib.Machines
 }
 
-// hostName is safe in a shell command and in a host file.
-var hostName = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9._-]*$`)
-
-// unsetDescription is what an adapter calls itself until its host names it.
-var unsetDescription = regexp.MustCompile(`^MT\d+ .*Mellanox Technologies$`)
-
-// NewIndex takes a description's first word for the name of its server, as in "n001 mlx5_0".
+// NewIndex makes one.
 func NewIndex(f *ib.Fabric) *Index {
-	x := &Index{fabric: f, described: map[string][]ib.NodeID{}, byGUID: map[ib.GUID]ib.End{}, byServer: map[string][]ib.NodeID{},
-		serverNames: make([]string, len(f.Nodes))}
+	x := &Index{fabric: f, described: map[string][]ib.NodeID{}, byGUID: map[ib.GUID]ib.End{}, machines: f.Machines()}
 	for id := range ib.NodeID(len(f.Nodes)) {
 		description := tidy(f.Nodes[id].Description)
 		x.described[description] = append(x.described[description], id)
@@ -44,36 +35,13 @@ func NewIndex(f *ib.Fabric) *Index {
 		x.byGUID[f.Nodes[id].GUID] = ib.End{Node: id}
 	}
 	delete(x.byGUID, 0)
-	for _, host := range f.Hosts() {
-		description := tidy(f.Nodes[host.Node].Description)
-		name, _, _ := strings.Cut(description, " ")
-		if x.serverNames[host.Node] == "" && hostName.MatchString(name) && len(x.described[description]) == 1 && !unsetDescription.MatchString(description) {
-			x.serverNames[host.Node] = name
-			x.byServer[shortName(name)] = append(x.byServer[shortName(name)], host.Node)
-		}
-	}
 	return x
 }
 
 func tidy(name string) string { return strings.Join(strings.Fields(name), " ") }
 
-// shortName drops the domain, unless the name is an IP address.
-func shortName(name string) string {
-	if short, _, _ := strings.Cut(name, "."); strings.Trim(name, "0123456789.") != "" {
-		name = short
-	}
-	return strings.ToLower(name)
-}
-
-// server lets either side leave out the domain.
-func (x *Index) server(name string) []ib.NodeID {
-	return slices.DeleteFunc(slices.Clone(x.byServer[shortName(name)]), func(id ib.NodeID) bool {
-		return strings.Contains(name, ".") && strings.Contains(x.serverNames[id], ".") && !strings.EqualFold(name, x.serverNames[id])
-	})
-}
-
 // ServerOf is the name of the machine that has an adapter, or empty if its description does not tell.
-func (x *Index) ServerOf(node ib.NodeID) string { return x.serverNames[node] }
+func (x *Index) ServerOf(node ib.NodeID) string { return x.machines.Of(node) }
 
 type unknownError struct {
 	index *Index
@@ -84,7 +52,7 @@ type unknownError struct {
 func (e unknownError) Error() string {
 	choices := slices.Sorted(maps.Keys(e.index.described))
 	if !strings.Contains(e.name, " ") {
-		choices = append(slices.Sorted(maps.Keys(e.index.byServer)), choices...)
+		choices = append(e.index.machines.ShortNames(), choices...)
 	}
 	text := fmt.Sprintf("the fabric has no %q", problem.Clip(e.name))
 	if nearest, isClose := problem.Nearest(problem.Clip(e.name), choices); isClose {
@@ -93,7 +61,7 @@ func (e unknownError) Error() string {
 	return text
 }
 
-// Find takes a description, a server's name, or a GUID, which may follow a description. It returns nodes with port
+// Find takes a description, a machine's name, or a GUID, which may follow a description. It returns nodes with port
 // 0, or the one port that has the GUID.
 func (x *Index) Find(name string) (found []ib.End, err error) {
 	name = tidy(name)
@@ -101,8 +69,8 @@ func (x *Index) Find(name string) (found []ib.End, err error) {
 	if len(nodes) > 1 {
 		return nil, fmt.Errorf("%d nodes are described as %q; give a GUID, such as %v", len(nodes), problem.Clip(name), x.fabric.Nodes[nodes[0]].GUID)
 	}
-	if nodes == nil && !strings.Contains(name, " ") {
-		nodes = x.server(name)
+	if nodes == nil {
+		nodes = x.machines.Find(name)
 	}
 	for _, id := range nodes {
 		found = append(found, ib.End{Node: id})

@@ -56,3 +56,9 @@ function shorten(text, length) {
   const letters = [...text];
   return letters.length > length ? letters.slice(0, length - 1).join("") + "…" : text;
 }
+
+/** Keeps the end, where the names of a row of devices differ. @param {string} text @param {number} length @returns {string} */
+function lastOf(text, length) {
+  const letters = [...text];
+  return letters.length > length ? "…" + letters.slice(1 - length).join("") : text;
+}

@@ -59,7 +59,7 @@ function namesThatFit(boxes, room) {
   const widthOf = (/** @type {string[]} */ names) => LETTER_WIDTH * Math.max(...names.map((name) => name.length)) + 6;
   const whole = boxes.map((box) => shorten(box.name, 26));
   if (widthOf(whole) <= room) return whole;
-  const short = boxes.map((box) => shorten(box.first, 12) + (box.devices > 1 ? "…" : ""));
+  const short = boxes.map((box) => lastOf(box.first, 12) + (box.devices > 1 ? "…" : ""));
   const every = 2 ** Math.max(0, Math.ceil(Math.log2(widthOf(short) / room)));
   return short.map((name, i) => (i % every ? "" : name));
 }
