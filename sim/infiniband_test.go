@@ -210,3 +210,21 @@ func TestSettingsOfTheOtherFabricAreRefused(t *testing.T) {
 		t.Error("a service level was taken on Ethernet")
 	}
 }
+
+// BenchmarkInfiniBand runs one permutation on both kinds of fabric. The time includes computing the tables.
+func BenchmarkInfiniBand(b *testing.B) {
+	const permutation = "{topology: {fat_tree: {k: 16}, host_links: {length: 5m}}, workload: [{permutation: {size: 2MB}}]}"
+	for _, kind := range [][2]string{{"ethernet", "cc.algorithm=none"}, {"infiniband", "infiniband.enabled=true"}, {"adaptive", "infiniband.opensm.ar_sl_mask=1"}} {
+		b.Run(kind[0], func(b *testing.B) {
+			var hops int64
+			for b.Loop() {
+				r, err := sim.Run(b.Context(), parse(b, permutation, kind[1]), sim.Options{Threads: 1})
+				if err != nil {
+					b.Fatal(err)
+				}
+				hops += r.Summary.PacketHops
+			}
+			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(hops), "ns/hop")
+		})
+	}
+}
