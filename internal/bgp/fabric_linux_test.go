@@ -41,7 +41,7 @@ func startFabric(t *testing.T, text string) *liveFabric {
 	}
 	for _, s := range f.switches {
 		b := f.boxes[s.Node]
-		b.start(b.speaker(encode(&s.Config), "--install"))
+		b.Start(b.speaker(encode(&s.Config), "--install"))
 	}
 	return f
 }
@@ -56,7 +56,7 @@ func (f *liveFabric) set(a, b string, parallel int, state string) {
 	id := must(f.Links(a, b, parallel))[0]
 	port := &f.Graph.Ports[id]
 	f.down[id], f.down[port.Peer] = state == "down", state == "down"
-	f.boxes[port.Node].ip("link set %s %s", f.device(id), state)
+	f.boxes[port.Node].IP("link set %s %s", f.device(id), state)
 }
 
 // expectSimulated waits for every kernel to have the simulator's groups, and counts the hops of the racks' groups.

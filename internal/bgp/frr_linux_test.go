@@ -7,12 +7,14 @@ import (
 	"os"
 	"syscall"
 	"testing"
+
+	"github.com/sluice/sluice/internal/netnstest"
 )
 
 // startFRR gives it processes and a /run of its own, so that it meets no other FRR and leaves nothing.
 func (b box) startFRR(config string) {
-	needPrograms(b.t, "/usr/lib/frr/zebra", "/usr/lib/frr/bgpd")
-	frr := b.command("sh", "-ec", `
+	netnstest.NeedPrograms(b.T, "/usr/lib/frr/zebra", "/usr/lib/frr/bgpd")
+	frr := b.Command("sh", "-ec", `
 		mount -t tmpfs none /run; mount -t tmpfs none /var/tmp; install -d -o frr -g frr /run/frr
 		printf %s "$CONFIG" >/run/frr/bgpd.conf
 		/usr/lib/frr/zebra -f /dev/null -P 0 &
@@ -21,7 +23,7 @@ func (b box) startFRR(config string) {
 		wait`)
 	frr.Env = append(os.Environ(), "CONFIG="+config)
 	frr.SysProcAttr.Cloneflags, frr.SysProcAttr.Unshareflags = syscall.CLONE_NEWPID, syscall.CLONE_NEWNS
-	b.start(frr)
+	b.Start(frr)
 }
 
 const frrPreamble = `
@@ -39,7 +41,7 @@ func TestFRRWeighsRealLinkSpeeds(t *testing.T) {
 	for i, speed := range []string{"400G", "100G"} {
 		rack, local, remote := newBox(t), Address(fmt.Sprint("172.16.0.", 2*i)), Address(fmt.Sprint("172.16.0.", 2*i+1))
 		cable(fmt.Sprint("link", i), rack, local, frr, remote)
-		rack.start(rack.speaker(fmt.Sprintf(
+		rack.Start(rack.speaker(fmt.Sprintf(
 			"role: rack\nas: %d\ncommunity: bandwidth\nbandwidth: %s\nprefixes: [10.0.0.0/24]\npeers: [{local: %s, address: %s, as: 65000}]",
 			65001+i, speed, local, remote)))
 	}
@@ -61,12 +63,12 @@ func TestFRRFollowsPathCounts(t *testing.T) {
 			peers += fmt.Sprintf("- {local: %s, address: %s, as: 65100}\n", upper, lower)
 			listen += fmt.Sprintf("- %s\n", upper)
 		}
-		spine.start(spine.speaker(fmt.Sprintf("role: spine\nas: %d\ncommunity: path-count\n%speers:\n%s", 65001+i, listen, peers)))
+		spine.Start(spine.speaker(fmt.Sprintf("role: spine\nas: %d\ncommunity: path-count\n%speers:\n%s", 65001+i, listen, peers)))
 	}
-	rack.start(rack.speaker("role: rack\nas: 65100\ncommunity: path-count\nprefixes: [10.0.0.0/24]\npeers:\n" + rackPeers))
+	rack.Start(rack.speaker("role: rack\nas: 65100\ncommunity: path-count\nprefixes: [10.0.0.0/24]\npeers:\n" + rackPeers))
 	frr.startFRR(frrPreamble + " neighbor 172.16.0.2 remote-as 65002\n")
 	frr.expect("bgp", "10.0.0.0/24 link0*75 link1*25")
-	rack.ip("link set rack0-2 down")
+	rack.IP("link set rack0-2 down")
 	frr.expect("bgp", "10.0.0.0/24 link0*66 link1*33")
 }
 
@@ -86,7 +88,7 @@ route-map slow permit 1
   neighbor 172.16.0.0 route-map fast out
   neighbor 172.16.0.2 route-map slow out
 `)
-	rack.start(rack.speaker(`
+	rack.Start(rack.speaker(`
 role: rack
 as: 65001
 community: bandwidth

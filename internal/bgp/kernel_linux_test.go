@@ -11,6 +11,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/sluice/sluice/internal/netnstest"
 )
 
 const (
@@ -41,16 +43,16 @@ func twoRacks(t *testing.T) (near, far box) {
 	near, far = newBox(t), newBox(t)
 	cable("link0", near, "172.16.0.0", far, "172.16.0.1")
 	cable("link1", near, "172.16.0.2", far, "172.16.0.3")
-	far.start(far.speaker(farRack))
+	far.Start(far.speaker(farRack))
 	return near, far
 }
 
 func TestRoutesGoWithTheSpeaker(t *testing.T) {
 	near, _ := twoRacks(t)
 	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM} {
-		speaker := near.start(near.speaker(nearRack, "--install"))
+		speaker := near.Start(near.speaker(nearRack, "--install"))
 		near.expect("211", bothRoutes)
-		if status, left := end(speaker, signal), near.routes("211"); status != 0 || left != "" {
+		if status, left := netnstest.End(speaker, signal), near.routes("211"); status != 0 || left != "" {
 			t.Errorf("%v: status %d, and left %q", signal, status, left)
 		}
 	}
@@ -65,7 +67,7 @@ func TestRoutesGoWithTheSpeaker(t *testing.T) {
 		t.Errorf("it began with %q", line)
 	}
 	pipe.Close()
-	near.ip("link set link0 down")
+	near.IP("link set link0 down")
 	near.expect("211", "")
 	if speaker.Wait() == nil {
 		t.Error("a closed pipe was no error")
@@ -74,25 +76,25 @@ func TestRoutesGoWithTheSpeaker(t *testing.T) {
 
 func TestLeftoversGoAndOthersRoutesStay(t *testing.T) {
 	near, _ := twoRacks(t)
-	near.ip("route add 10.0.9.0/24 via 172.16.0.1 proto 211")
-	near.ip("route add 10.0.9.0/24 via 172.16.0.3 proto 211 table 7")
-	near.ip("route add 10.0.1.0/24 via 172.16.0.3 proto static metric 20")
-	crashed := near.start(near.speaker(nearRack, "--install"))
+	near.IP("route add 10.0.9.0/24 via 172.16.0.1 proto 211")
+	near.IP("route add 10.0.9.0/24 via 172.16.0.3 proto 211 table 7")
+	near.IP("route add 10.0.1.0/24 via 172.16.0.3 proto static metric 20")
+	crashed := near.Start(near.speaker(nearRack, "--install"))
 	near.expect("211", defaultRoute)
 
 	if said, _ := near.speaker(nearRack, "--install", "--for", "1s").CombinedOutput(); !strings.Contains(string(said), "another speaker") || near.routes("211") != defaultRoute {
 		t.Errorf("a second speaker said %q, and left %q", said, near.routes("211"))
 	}
 	near.expect("static", "10.0.1.0/24 link1*1")
-	near.ip("route del 10.0.1.0/24")
-	near.ip("route del default")
+	near.IP("route del 10.0.1.0/24")
+	near.IP("route del default")
 	near.expect("211", bothRoutes)
 
-	end(crashed, syscall.SIGKILL)
-	near.ip("route prepend default via 172.16.0.1 proto static metric 20")
-	speaker := near.start(near.speaker(nearRack, "--install"))
+	netnstest.End(crashed, syscall.SIGKILL)
+	near.IP("route prepend default via 172.16.0.1 proto static metric 20")
+	speaker := near.Start(near.speaker(nearRack, "--install"))
 	near.expect("211", "10.0.1.0/24 link0*1 link1*1")
-	end(speaker, syscall.SIGTERM)
+	netnstest.End(speaker, syscall.SIGTERM)
 	near.expect("static", "default link0*1")
 	near.expect("211 table 7", "10.0.9.0/24 link1*1")
 }
@@ -100,7 +102,7 @@ func TestLeftoversGoAndOthersRoutesStay(t *testing.T) {
 func TestASilentFailureWithoutInstall(t *testing.T) {
 	near, far := twoRacks(t)
 	state := filepath.Join(t.TempDir(), "state.json")
-	near.start(near.speaker(nearRack, "--state", state))
+	near.Start(near.speaker(nearRack, "--state", state))
 	look := func() string {
 		var s Status
 		text, _ := os.ReadFile(state)
@@ -114,8 +116,8 @@ func TestASilentFailureWithoutInstall(t *testing.T) {
 	if installed := near.routes("211"); installed != "" {
 		t.Errorf("installed %s", installed)
 	}
-	far.ip("route add blackhole 172.16.0.0/32")
+	far.IP("route add blackhole 172.16.0.0/32")
 	eventually(t, "connecting 0.0.0.0/0 uses 1 of 1: 172.16.0.3", look)
-	far.ip("route del blackhole 172.16.0.0/32")
+	far.IP("route del blackhole 172.16.0.0/32")
 	eventually(t, healthy, look)
 }

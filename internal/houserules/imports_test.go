@@ -99,6 +99,7 @@ var layers = []struct {
 		"internal/conformance",
 		"internal/houserules",
 		"internal/ibsimtest",
+		"internal/netnstest",
 		"internal/peers",
 		"internal/rxetest",
 	}, false},
