@@ -3,6 +3,9 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"os"
+	"runtime"
+	"runtime/debug"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/spf13/cobra"
@@ -31,6 +34,10 @@ func (f *pingmeshFlags) parts(cmd *cobra.Command) (parts []prometheus.Collector,
 		}
 		return nil, err
 	}
+	if len(f.nics) == 0 && os.Getenv("GOMAXPROCS") == "" {
+		runtime.GOMAXPROCS(1) // waking a second thread for each datagram costs a third of all. A NIC needs it to time them.
+	}
+	defer debug.SetGCPercent(debug.SetGCPercent(10)) // reading the fabric is the peak of memory
 	s, err := load.Fabric(f.fabric, func(p *problem.Problem) { warn(cmd, p.Error()) })
 	if err != nil {
 		return nil, err

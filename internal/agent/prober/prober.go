@@ -17,7 +17,8 @@ import (
 
 const (
 	reopenAfter        = 2 * time.Second
-	leastLookupTimeout = time.Second // since a NIC first asks by ARP
+	leastLookupTimeout = time.Second     // since a NIC first asks by ARP
+	longestRest        = 5 * time.Second // between lookups that fail, which cost more than probes
 )
 
 // Prober is a part of the agent.
@@ -38,7 +39,9 @@ type peer struct {
 	inbox      uint32 // zero if probes cannot be sent
 	wasAsked   bool   // a lookup has ended
 	isAsking   bool
-	isDoubtful bool // a probe was lost since the last lookup, so the agent may have started again
+	isDoubtful bool          // a probe was lost since the last lookup, so the agent may have started again
+	rest       time.Duration // after the next lookup, if it fails
+	restUntil  time.Time
 }
 
 // Open opens the host's device: the first of the NICs that has its address, or without any the software device.
@@ -121,9 +124,10 @@ func (p *Prober) probeAll(ctx context.Context, tasks *sync.WaitGroup) {
 func (p *Prober) begin(position int) (known peer, mustAsk bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.ledger.expire(time.Now().Add(-p.plan.timeout), p.lose)
+	now := time.Now()
+	p.ledger.expire(now.Add(-p.plan.timeout), p.lose)
 	peer := &p.peers[position]
-	if mustAsk = !peer.isAsking && (peer.inbox == 0 || peer.isDoubtful); mustAsk {
+	if mustAsk = !peer.isAsking && (peer.inbox == 0 || peer.isDoubtful) && !now.Before(peer.restUntil); mustAsk {
 		peer.isAsking, peer.isDoubtful = true, false
 	}
 	return *peer, mustAsk
@@ -146,7 +150,7 @@ func (p *Prober) ask(running context.Context, position int, route verbs.Route) {
 	}
 	switch peer.wasAsked = true; {
 	case err == nil:
-		peer.inbox = inbox
+		peer.inbox, peer.rest = inbox, 0
 		p.peerUp[position].Set(1)
 		return
 	case errors.Is(err, errNoAgent):
@@ -154,6 +158,7 @@ func (p *Prober) ask(running context.Context, position int, route verbs.Route) {
 	default:
 		p.count(unreachable)
 	}
+	peer.restUntil, peer.rest = time.Now().Add(peer.rest), min(peer.rest+time.Second, longestRest)
 	p.peerUp[position].Set(0)
 }
 
