@@ -16,6 +16,10 @@ func (s *Switches) WarmState(node graph.NodeID) {
 	if s.leaving != nil {
 		prefetch.Slice(s.leaving[ports.FirstPort:ports.EndPort])
 	}
+	if s.subnet != nil {
+		prefetch.Slice(s.subnet.heads[first:end])
+		w.WarmCredits(ports.FirstPort, ports.EndPort)
+	}
 }
 
 // WarmQueues fetches the packets that are next to leave a switch.

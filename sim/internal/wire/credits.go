@@ -6,6 +6,7 @@ import (
 	"github.com/sluice/sluice/internal/model"
 	"github.com/sluice/sluice/sim/internal/engine"
 	"github.com/sluice/sluice/sim/internal/packet"
+	"github.com/sluice/sluice/sim/internal/prefetch"
 	"github.com/sluice/sluice/units"
 )
 
@@ -55,6 +56,12 @@ func (w *Wire) enableCredits() {
 			}
 		}
 	}
+}
+
+// WarmCredits fetches the credits of some ports into the cache.
+func (w *Wire) WarmCredits(first, end graph.PortID) {
+	prefetch.Slice(w.credits.ports[first:end])
+	prefetch.Slice(w.credits.lanes[w.Index(first, 0):w.Index(end, 0)])
 }
 
 // SetNext tells the size of the packet that is now at the head of a lane.
