@@ -87,11 +87,12 @@ func (r *Result) halts(halted []nic.Reception) (found []Finding) {
 		if reception.Halts > 1 {
 			f.Message += fmt.Sprintf(", in %d stalls", reception.Halts)
 		}
-		if reception.PausedInHalt {
+		switch {
+		case reception.PausedInHalt:
 			f = r.pauseStorm(reception, f)
-		} else if r.hasCredits() {
+		case r.hasCredits():
 			f.Message += ", but never filled its buffer."
-		} else {
+		default:
 			f.Message += fmt.Sprintf(". It sent no pause, and dropped %s.", plural(r.overflowed(reception.Port), "packet"))
 		}
 		found = append(found, f)

@@ -20,6 +20,7 @@ import (
 	"github.com/sluice/sluice/internal/format/nvue"
 	"github.com/sluice/sluice/internal/format/sonic"
 	"github.com/sluice/sluice/internal/problem"
+	"github.com/sluice/sluice/internal/runfolder"
 	"github.com/sluice/sluice/internal/site"
 	"github.com/sluice/sluice/internal/textfile"
 )
@@ -59,6 +60,11 @@ func isRegular(path string) bool {
 	return err == nil && info.Mode().IsRegular()
 }
 
+func isRunFolder(path string) bool {
+	_, isRun := runfolder.ScenarioIn(path)
+	return isRun
+}
+
 func plainly(path string, err error) error {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
@@ -81,6 +87,10 @@ func list(paths, leaveOut []string) (entries []*entry, err error) {
 			add(&entry{path: root})
 			continue
 		}
+		if path, isRun := runfolder.ScenarioIn(root); isRun {
+			add(&entry{path: path})
+			continue
+		}
 		err := fs.WalkDir(os.DirFS(root), ".", func(name string, file fs.DirEntry, err error) error {
 			path := filepath.Join(root, name)
 			switch isHidden := name != "." && strings.HasPrefix(filepath.Base(name), ".") && filepath.Base(name) != ".env"; {
@@ -90,6 +100,9 @@ func list(paths, leaveOut []string) (entries []*entry, err error) {
 				return fs.SkipDir
 			case file.IsDir() && name != "." && (exists(filepath.Join(path, site.PlanMark)) || slices.ContainsFunc(leaveOut, func(other string) bool { return sameFile(path, other) })):
 				add(&entry{path: path, root: root, skipped: "a plan or a wanted configuration, which is read only if it is named"})
+				return fs.SkipDir
+			case file.IsDir() && isRunFolder(path):
+				add(&entry{path: path, root: root, skipped: "a run folder, whose scenario is read only if it is named"})
 				return fs.SkipDir
 			case !isHidden && !file.IsDir():
 				add(&entry{path: path, root: filepath.Clean(root)})
