@@ -83,7 +83,6 @@ func runStream(a, b *station, seed uint64) {
 	}
 	binary.NativeEndian.PutUint64(wantB, atomics)
 
-	b.locked(func(*softQueuePair) {})
 	ahead := len(receives) * 3 / 4 // the rest come late, for RNR NAKs
 	got(b.qp.PostReceive(receives[:ahead]...))
 	a.send(sends...)
@@ -105,6 +104,37 @@ func runStream(a, b *station, seed uint64) {
 	}
 	if !bytes.Equal(a.mr.Bytes(), wantA) || !bytes.Equal(b.mr.Bytes(), wantB) {
 		a.Errorf("the memories are wrong; the counter is %d, want %d", binary.NativeEndian.Uint64(b.mr.Bytes()), atomics)
+	}
+}
+
+func TestManyQueuePairsGetThroughOneSocket(t *testing.T) {
+	const senders, size = 32, 1 << 20
+	for _, op := range []Op{Write, Read} {
+		hub := rig{}.station(t)
+		target := got(hub.pd.Register(make([]byte, size), allRights))
+		var requesters []*station
+		var starts []func()
+		for range senders {
+			near, far := rig{}.station(t), *hub
+			far.cq = got(hub.device.NewCompletionQueue(CompletionQueueOptions{}))
+			far.qp = got(hub.pd.NewQueuePair(far.cq, QueuePairOptions{}))
+			near.mr, far.mr = got(near.pd.Register(make([]byte, size), allRights)), target
+			connect(near, &far, ConnectOptions{})
+			requester, responder := near, &far
+			if op == Read {
+				requester, responder = responder, requester
+			}
+			requesters = append(requesters, requester)
+			starts = append(starts, func() {
+				requester.send(SendRequest{Op: op, Segments: requester.at(0, size), Remote: responder.mr.Remote(0)})
+			})
+		}
+		for _, start := range starts {
+			go start()
+		}
+		for _, requester := range requesters {
+			requester.expect(0, Success)
+		}
 	}
 }
 

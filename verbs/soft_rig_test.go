@@ -78,10 +78,14 @@ func (s *station) sibling(queue QueuePairOptions) *station {
 func (r rig) pair(tb testing.TB) (a, b *station) {
 	a, b = r.station(tb), r.station(tb)
 	if r.queue.Service != UD {
-		succeed(tb, a.qp.Connect(b.qp.Endpoint(), r.connect))
-		succeed(tb, b.qp.Connect(a.qp.Endpoint(), r.connect))
+		connect(a, b, r.connect)
 	}
 	return a, b
+}
+
+func connect(a, b *station, options ConnectOptions) {
+	succeed(a, a.qp.Connect(b.qp.Endpoint(), options))
+	succeed(b, b.qp.Connect(a.qp.Endpoint(), options))
 }
 
 func (s *station) soft() *softDevice { return s.device.provider.(*softDevice) }

@@ -135,10 +135,9 @@ func (qp *softQueuePair) sendRequest(now units.Time) {
 		qp.device.count.Resent++
 	}
 	next := qp.requester.Next(now, !qp.fitsWindow(1))
-	h := roce.Headers{
-		Opcode: next.Opcode, AckRequest: next.AckRequest, PSN: next.PSN, DestQP: qp.peerQPN, Immediate: r.Immediate,
-		Address: r.Remote.Addr + uint64(offset), RKey: r.Remote.Key, Length: uint32(p.length - int64(within)),
-	}
+	var h roce.Headers // a literal would be built elsewhere and copied
+	h.Opcode, h.AckRequest, h.PSN, h.DestQP, h.Immediate = next.Opcode, next.AckRequest, next.PSN, qp.peerQPN, r.Immediate
+	h.Address, h.RKey, h.Length = r.Remote.Addr+uint64(offset), r.Remote.Key, uint32(p.length-int64(within))
 	var payload [][]byte
 	switch r.Op {
 	case Read:

@@ -161,7 +161,7 @@ func TestManyGoroutinesShareADeviceUntilItCloses(t *testing.T) {
 	var adding, running sync.WaitGroup
 	for worker := range workers {
 		near, far := a.sibling(QueuePairOptions{}), b.sibling(QueuePairOptions{})
-		succeed(t, errors.Join(near.qp.Connect(far.qp.Endpoint(), ConnectOptions{}), far.qp.Connect(near.qp.Endpoint(), ConnectOptions{})))
+		connect(near, far, ConnectOptions{})
 		target := got(far.pd.Register(b.mr.Bytes(), RemoteAtomic)).Remote(0)
 		adding.Add(1)
 		running.Go(func() {
