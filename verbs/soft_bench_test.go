@@ -18,8 +18,8 @@ import (
 )
 
 // compared calls its rivals by turns, so many times in a turn, so that all meet the same machine. It
-// returns each one's median seconds.
-func compared(b *testing.B, calls int, rivals ...func()) (medians []float64) {
+// returns each one's median and mean seconds.
+func compared(b *testing.B, calls int, rivals ...func()) (medians, means []float64) {
 	times := make([][]float64, len(rivals))
 	for b.Loop() {
 		for i, rival := range rivals {
@@ -32,10 +32,14 @@ func compared(b *testing.B, calls int, rivals ...func()) (medians []float64) {
 	}
 	for _, t := range times {
 		slices.Sort(t)
-		medians = append(medians, t[len(t)/2])
+		sum := 0.0
+		for _, seconds := range t {
+			sum += seconds
+		}
+		medians, means = append(medians, t[len(t)/2]), append(means, sum/float64(len(t)))
 	}
 	b.ReportMetric(0, "ns/op")
-	return medians
+	return medians, means
 }
 
 // The bytes of a round, which go again and again from and to the same memory, as perftest's do.
@@ -51,7 +55,7 @@ func BenchmarkWrite(b *testing.B) {
 				packets := slices.Repeat([]int{roce.PacketSize(transport.WriteMiddle, mtu)}, size/mtu)
 				packets[0] = roce.PacketSize(transport.WriteFirst, mtu)
 				writes := stream(b, rig{device: Options{MTU: mtu}, memory: size}, Write, size, roundBytes/size)
-				seconds := compared(b, 1, writes, udpStream(b, packets), udpStream(b, []int{mtu}))
+				seconds, _ := compared(b, 1, writes, udpStream(b, packets), udpStream(b, []int{mtu}))
 				b.ReportMetric(8e-9*roundBytes/seconds[0], "Gbps")
 				b.ReportMetric(seconds[1]/seconds[0], "of-UDP")
 				b.ReportMetric(seconds[2]/seconds[0], "of-even-UDP")
@@ -128,11 +132,12 @@ const smallMessage = 64
 func BenchmarkRoundTrip(b *testing.B) {
 	for _, service := range []Service{RC, UC, UD} {
 		b.Run(service.String(), func(b *testing.B) {
-			seconds := compared(b, 1000, pingPong(b, service), netPingPong(b), batchPingPong(b))
+			seconds, means := compared(b, 1000, pingPong(b, service), netPingPong(b), batchPingPong(b))
 			our, their := seconds[0], slices.Min(seconds[1:])
 			b.ReportMetric(1e6*our, "us")
 			b.ReportMetric(1e6*their, "UDP-us")
 			b.ReportMetric(our/their, "times-UDP")
+			b.ReportMetric(means[0]/slices.Min(means[1:]), "times-UDP-in-the-mean")
 		})
 	}
 }
