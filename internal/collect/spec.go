@@ -23,6 +23,7 @@ type Spec struct {
 	Device string   `yaml:"device"`
 
 	TLS        *bool  `yaml:"tls"`
+	Verify     *bool  `yaml:"verify"`
 	CAFile     string `yaml:"ca_file"`
 	CertFile   string `yaml:"cert_file"`
 	KeyFile    string `yaml:"key_file"`
@@ -99,7 +100,7 @@ const (
 )
 
 var (
-	secureKeys = []string{"tls", "ca_file", "cert_file", "key_file", "server_name", "user", "password_file", "password_env"}
+	secureKeys = []string{"tls", "verify", "ca_file", "cert_file", "key_file", "server_name", "user", "password_file", "password_env"}
 	// keysOf has those that mean something to each kind.
 	keysOf = map[string][]string{
 		kindRedis:      slices.Concat(secureKeys, []string{"only", "device"}),
@@ -126,6 +127,10 @@ func (s *Spec) complete() error {
 		return errors.New("expected a URL that begins with redis://, gnmi://, agent://, prometheus://, exec: or file:")
 	case isLocal && strings.Trim(rest, " ") == "":
 		return errors.New("nothing follows " + kind + ":")
+	case kind == kindExec:
+		if _, err := parseCommands(rest); err != nil {
+			return err
+		}
 	case !isLocal:
 		if err := s.takeQuery(keys); err != nil {
 			return err
@@ -152,8 +157,12 @@ func (s *Spec) checkTogether() error {
 		return errors.New("device names one device, and " + each + " stands for many")
 	case (s.CertFile == "") != (s.KeyFile == ""):
 		return errors.New("cert_file and key_file go together")
-	case s.TLS != nil && !*s.TLS && s.CAFile+s.CertFile+s.ServerName != "":
+	case !s.usesTLS() && s.speaksOfCertificates():
 		return errors.New("certificates need TLS, and tls is false")
+	case s.DeviceLabel != "" && !labelName.MatchString(s.DeviceLabel):
+		return errors.New("device_label is not the name of a label")
+	case s.Match != "" && !matchers.MatchString(s.Match):
+		return errors.New(`match is not a list of matchers, such as job="gpu",pod=~"a|b"`)
 	case s.PasswordFile+s.PasswordEnv != "" && s.TokenFile+s.TokenEnv != "":
 		return errors.New("give a password or a token, not both")
 	}
@@ -177,7 +186,7 @@ func (s *Spec) takeQuery(keys []string) error {
 		case key == "only":
 			s.Only = append(s.Only, values[key]...)
 			continue
-		case key == "tls":
+		case key == "tls" || key == "verify":
 			value = values.Get(key)
 		}
 		if document.Set(s, key, value, "") != nil || values.Get(key) == "" {
@@ -215,7 +224,11 @@ func (s *Spec) address(device string) (*url.URL, error) {
 }
 
 func (s *Spec) usesTLS() bool {
-	return *cmp.Or(s.TLS, new(s.kind() == kindGNMI || s.CAFile+s.CertFile+s.ServerName != ""))
+	return *cmp.Or(s.TLS, new(s.kind() == kindGNMI || s.speaksOfCertificates()))
+}
+
+func (s *Spec) speaksOfCertificates() bool {
+	return s.CAFile+s.CertFile+s.ServerName != "" || s.Verify != nil
 }
 
 func (s *Spec) path(name string) string {

@@ -146,7 +146,7 @@ func (e *entry) read(ofHosts *sync.Map) error {
 	} else if err != nil {
 		return err
 	}
-	if _, seen := ofHosts.Load(file.Session); seen && !isDocument(e.path) {
+	if _, seen := ofHosts.Load(file.Session); seen && !IsDocument(e.path) {
 		e.part, err = hostqos.Read(file)
 		return err
 	}
@@ -163,12 +163,13 @@ var (
 	sysfs    = regexp.MustCompile(`(^|/)class/(infiniband|net)/`)
 )
 
-func isDocument(path string) bool {
+// IsDocument reports whether a file is prose, whatever examples it has.
+func IsDocument(path string) bool {
 	return slices.Contains([]string{".md", ".rst", ".html"}, strings.ToLower(filepath.Ext(path)))
 }
 
 func (e *entry) parse(file textfile.File) (err error) {
-	if e.root != "" && isDocument(e.path) {
+	if e.root != "" && IsDocument(e.path) {
 		e.skipped = "a document"
 		return nil
 	}

@@ -39,8 +39,8 @@ func (j *joiner) addHosts() (shared []*site.Device) {
 			if e.isCabling || d.Kind != site.Host {
 				continue
 			}
-			if match := interfaceName.FindStringSubmatch(stem(e.path)); match != nil && d.Ports == nil && aspectsOf(d)&1 != 0 {
-				d.AddPort(match[1]).Fill(&d.AnyPort)
+			if port := Interface(e.path); port != "" && d.Ports == nil && aspectsOf(d)&1 != 0 {
+				d.AddPort(port).Fill(&d.AnyPort)
 				d.AnyPort = site.Port{}
 			}
 			if d.Name = cmp.Or(d.Name, j.names.inPath(e)); d.Name != "" {

@@ -54,7 +54,7 @@ func (n names) key(name string) string {
 }
 
 var (
-	extensions = regexp.MustCompile(`(?i)(\.(gz|json|txt|ya?ml|cfg|conf|sh|log|ini|env|out|nv|cli|eos))+$`)
+	extensions = regexp.MustCompile(`(?i)(\.(gz|json|prom|txt|ya?ml|cfg|conf|sh|log|ini|env|out|nv|cli|eos))+$`)
 	separator  = regexp.MustCompile(`[-_. ]+`)
 	// formatWords say what a file is, and not whose.
 	formatWords = strings.Fields(`config configs db configdb running startup run buffer buffers qos pfcwd wd port ports sonic nvue nv eos show set roce
@@ -96,9 +96,12 @@ func (n names) inPath(e *entry) (found string) {
 
 // guess names a device that nothing else does: by what its file's name says beyond the format, or else
 // by its folder. It is general if that is the folder of the whole site, or has a name such as hosts.
-func guess(e *entry) (name string, isGeneral bool) {
-	isFormatWord := func(word string) bool { return word == "" || slices.Contains(formatWords, strings.ToLower(word)) }
-	words := separator.Split(interfaceName.ReplaceAllString(stem(e.path), ""), -1)
+func guess(e *entry, moreFormatWords ...string) (name string, isGeneral bool) {
+	isFormatWord := func(word string) bool {
+		word = strings.ToLower(word)
+		return word == "" || slices.Contains(formatWords, word) || slices.Contains(moreFormatWords, word)
+	}
+	words := separator.Split(interfaceName.ReplaceAllString(stem(e.path), "-"), -1)
 	for len(words) > 0 && isFormatWord(words[0]) && words[0] != "default" {
 		words = words[1:]
 	}
@@ -112,7 +115,7 @@ func guess(e *entry) (name string, isGeneral bool) {
 		dir, words = e.path[:at[0]], nil
 	}
 	if len(words) > 0 {
-		whole := interfaceName.ReplaceAllString(stem(e.path), "")
+		whole := interfaceName.ReplaceAllString(stem(e.path), "-")
 		from := strings.Index(whole, words[0])
 		return whole[from : strings.LastIndex(whole, words[len(words)-1])+len(words[len(words)-1])], false
 	}

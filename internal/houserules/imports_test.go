@@ -83,6 +83,7 @@ var layers = []struct {
 		"internal/decode",
 		"internal/format",
 		"internal/gather",
+		"internal/hoststat",
 		"internal/ibcheck",
 		"internal/ibplan",
 		"internal/load",

@@ -11,9 +11,6 @@ import (
 )
 
 var (
-	// hostPrompt matches "root@gpu01:~# command" and "(venv) [root@gpu01 dir]$ command".
-	hostPrompt = regexp.MustCompile(`^(?:\(\S+\) )?\[?[\w.-]+@([\w.-]+)(?:[: ]([^$#%\]]*))?\]? ?[$#%>] ?(.*)$`)
-	barePrompt = regexp.MustCompile(`^(?:\(\S+\) )?(?:[$%❯➜]|(?:ba)?sh-[\d.]+[$#])(?: (.*))?$`)
 	hostPrefix = regexp.MustCompile(`^([\w.-]+):(?: |$)`)
 	refusal    = regexp.MustCompile(`(?i)operation not (supported|permitted)|command not found|permission denied|no such (device|file)|cannot find device|invalid argument`)
 
@@ -83,14 +80,9 @@ func (r *reader) readLine(line string) {
 
 func (r *reader) readPrompt(line string) bool {
 	first, rest, _ := strings.Cut(line, "\n")
-	var match []string
-	if strings.Contains(first, "@") {
-		match = hostPrompt.FindStringSubmatch(first)
-	}
-	if match == nil {
-		if match = barePrompt.FindStringSubmatch(first); match == nil {
-			return false
-		}
+	prompt, ok := textfile.ParsePrompt(first)
+	if !ok {
+		return false
 	}
 	r.hasPrompt = true
 	r.current.endAnswer()
@@ -99,14 +91,14 @@ func (r *reader) readPrompt(line string) bool {
 			h.endAnswer()
 		}
 	}
-	if r.fanOut = nil; len(match) > 2 {
-		r.namesHost, r.current = true, r.host(match[1])
-		if directory := strings.TrimSpace(match[2]); strings.HasPrefix(directory, "/") || !strings.HasSuffix(r.current.directory, "/"+directory) {
+	if r.fanOut = nil; prompt.Host != "" {
+		r.namesHost, r.current = true, r.host(prompt.Host)
+		if directory := prompt.Directory; strings.HasPrefix(directory, "/") || !strings.HasSuffix(r.current.directory, "/"+directory) {
 			r.current.directory = directory
 		}
 	}
 	h := r.current
-	command := match[len(match)-1] + "\n" + rest
+	command := prompt.Command + "\n" + rest
 	if replier := h.run(command); replier != nil {
 		r.current = replier
 	}

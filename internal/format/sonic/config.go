@@ -17,6 +17,9 @@ var used = strings.Fields(`DEVICE_METADATA PORT CABLE_LENGTH DEVICE_NEIGHBOR DEV
 	PORT_QOS_MAP DSCP_TO_TC_MAP DOT1P_TO_TC_MAP TC_TO_PRIORITY_GROUP_MAP TC_TO_QUEUE_MAP MAP_PFC_PRIORITY_TO_QUEUE
 	QUEUE SCHEDULER WRED_PROFILE PFC_WD`)
 
+// Tables are those that Parse takes.
+func Tables() []string { return slices.Clone(used) }
+
 // Config is the tables of a whole configuration or of a fragment, in whichever shape they were saved.
 type Config struct {
 	files  []string

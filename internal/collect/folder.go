@@ -1,0 +1,152 @@
+package collect
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/sluice/sluice/internal/chip"
+	"github.com/sluice/sluice/internal/gather"
+	"github.com/sluice/sluice/internal/problem"
+	"github.com/sluice/sluice/internal/site"
+	"github.com/sluice/sluice/internal/telemetry"
+	"github.com/sluice/sluice/internal/textfile"
+)
+
+// Folder is what a folder of saved output says. Its Settings are empty.
+type Folder struct {
+	Result
+	// ByFileTime names the devices whose time is only that of a file's last change. A note says so too.
+	ByFileTime []string
+	// Site is nil unless the folder has configurations or cabling.
+	Site *site.Site
+}
+
+// ReadFolders reads readings of one fabric, the earliest first. Each may also be one file. They are read together
+// since they share their cabling, and since ibqueryerrors lists a port only once it has errors. If the given cabling
+// is nil, the one returned is from the last folder that has any, or else empty.
+func ReadFolders(paths []string, cabling *telemetry.Cabling) ([]Folder, *telemetry.Cabling, error) {
+	folders, contents := make([]Folder, len(paths)), make([]*folderContent, len(paths))
+	found := &telemetry.Cabling{}
+	for i, path := range paths {
+		var err error
+		if contents[i], err = readFolder(path); err != nil {
+			return nil, nil, err
+		}
+		read, err := contents[i].readSite()
+		if errors.Is(err, gather.ErrNothing) {
+			continue
+		} else if err != nil {
+			return nil, nil, err
+		}
+		if folders[i].Site = read.Site; cabling != nil {
+			continue
+		}
+		if own, err := CablingOf(read); err != nil {
+			return nil, nil, err
+		} else if own.Graph != nil || found.Graph == nil {
+			found = own
+		}
+	}
+	if cabling == nil {
+		cabling = found
+	}
+	d := newDirectory(cabling)
+	rounds, subnets, hadErrors := make([]*round, len(paths)), make([]*subnetRound, len(paths)), map[subnetPort]bool{}
+	for i, content := range contents {
+		rounds[i] = content.sort(d)
+		subnets[i] = rounds[i].subnet
+	}
+	for i, r := range rounds {
+		r.subnet.addQuietPorts(subnets, hadErrors)
+		if folders[i].Result, folders[i].ByFileTime = r.result(Ask{}); len(folders[i].Snapshots) == 0 && r.subnet.sweeps == nil {
+			return nil, nil, problem.At(paths[i], 0, "%s", noCounters(folders[i].Notes))
+		}
+	}
+	return folders, cabling, nil
+}
+
+func noCounters(notes []Note) string {
+	text := "has no counters that can be used; expected the output of ethtool -S, rdma statistic, show pfc counters, " +
+		"perfquery, ibqueryerrors or sluice agent --once, or a dump of COUNTERS_DB"
+	if i := slices.IndexFunc(notes, func(n Note) bool { return !strings.HasSuffix(n.Text, passedOver) }); i >= 0 {
+		text += " (" + notes[i].String() + ")"
+	}
+	return text
+}
+
+const passedOver = " is passed over: it has no counters or settings that Sluice knows"
+
+// formatWords say what a file of counters is, and not whose.
+var formatWords = strings.Fields(`s counter counters countersdb stat stats statistic statistics dump redis appl gnmi gnmic queue queues
+	wildcard pg priority group drop drops watermark watermarks interface interfaces pfcstat portstat queuestat perfquery ibqueryerrors ib x
+	sluice agent once metrics node exporter sysfs ibdev2netdev before after out output log session date prio pause full on json switch switches`)
+
+// folderContent is the files of a folder, read but not yet given to devices.
+type folderContent struct {
+	*gather.Folder
+	root      string
+	saved     []*saved
+	others    []textfile.File // which may have settings
+	useless   map[string]bool // by path
+	fileTimes map[string]telemetry.Instant
+	dates     map[string]telemetry.Instant // of files that have only that, by their folder
+}
+
+func readFolder(root string) (c *folderContent, err error) {
+	c = &folderContent{root: root, useless: map[string]bool{}, fileTimes: map[string]telemetry.Instant{}, dates: map[string]telemetry.Instant{}}
+	if c.Folder, err = gather.ListFolder(root, formatWords); err != nil {
+		return nil, err
+	}
+	for _, path := range c.Files {
+		if err := c.readFile(path); err != nil {
+			return nil, err
+		}
+	}
+	return c, nil
+}
+
+func (c *folderContent) readFile(path string) error {
+	if info, err := os.Stat(path); err == nil { // or else reading it says why
+		c.fileTimes[path] = instantOf(info.ModTime())
+	}
+	file, err := textfile.Read(path)
+	if p, ok := errors.AsType[*problem.Problem](err); ok && p.Cause == textfile.NotText || err == nil && path != c.root && gather.IsDocument(path) {
+		c.useless[path] = true
+		return nil
+	} else if err != nil {
+		return err
+	}
+	all, date, err := readSaved(file)
+	switch c.saved = append(c.saved, all...); {
+	case err != nil:
+		return err
+	case all == nil && !date.IsZero() && strings.Count(strings.TrimSpace(file.Text), "\n") == 0:
+		c.dates[filepath.Dir(path)] = instantOf(date)
+	case !slices.ContainsFunc(all, func(s *saved) bool { return s.isOfSubnet() || s.dump.HasCounters() }):
+		c.others, c.useless[path] = append(c.others, file), all == nil && !strings.Contains(filepath.ToSlash(path), "/class/")
+	}
+	return nil
+}
+
+func (c *folderContent) readSite() (gather.Result, error) {
+	read, err := gather.ReadTexts(c.root, c.others, site.Value[*chip.Chip]{})
+	for i := 0; err == nil && i < len(read.Files); i++ {
+		delete(c.useless, read.Files[i])
+	}
+	return read, err
+}
+
+func (c *folderContent) stampOf(s *saved) stamp {
+	at := s.at
+	for dir := s.path; at == 0 && dir != filepath.Dir(dir); {
+		dir = filepath.Dir(dir)
+		at = c.dates[dir]
+	}
+	if at == 0 {
+		return stamp{c.fileTimes[s.path], true}
+	}
+	return stamp{at: at}
+}

@@ -1,0 +1,175 @@
+// Package countersdb reads SONiC's COUNTERS_DB, from dumps and gNMI payloads or hash by hash, and makes telemetry of it.
+package countersdb
+
+import (
+	"maps"
+	"regexp"
+	"strings"
+)
+
+// Hash is the fields of one key.
+type Hash map[string]string
+
+// DB is what is known of one switch. Its zero value is empty.
+type DB struct {
+	hashes map[string]Hash // by key; a port's or a queue's name may stand in place of its OID
+}
+
+// The keys that say what the others are of.
+const (
+	PortNames  = "COUNTERS_PORT_NAME_MAP"
+	QueueNames = "COUNTERS_QUEUE_NAME_MAP"
+	GroupNames = "COUNTERS_PG_NAME_MAP"
+	QueueTypes = "COUNTERS_QUEUE_TYPE_MAP"
+)
+
+// The beginnings of keys. PortTable is of APPL_DB, and the last two are of CONFIG_DB.
+const (
+	Counters           = "COUNTERS:"
+	PeriodicWatermarks = "PERIODIC_WATERMARKS:"
+	PortTable          = "PORT_TABLE:"
+	FlexCounters       = "FLEX_COUNTER_TABLE|"
+	Metadata           = "DEVICE_METADATA|"
+)
+
+// Maps are the keys to read first.
+var Maps = []string{PortNames, QueueNames, GroupNames, QueueTypes}
+
+// watermarkTables are in order of how recent a span their peaks cover.
+var watermarkTables = []string{Counters, PeriodicWatermarks, "USER_WATERMARKS:", "PERSISTENT_WATERMARKS:"}
+
+// Add lays fields over those that a key has.
+func (db *DB) Add(key string, fields Hash) {
+	if db.hashes == nil {
+		db.hashes = map[string]Hash{}
+	}
+	if db.hashes[key] == nil {
+		db.hashes[key] = Hash{}
+	}
+	maps.Copy(db.hashes[key], fields)
+}
+
+// Merge lays another over this one.
+func (db *DB) Merge(other *DB) {
+	for key, fields := range other.hashes {
+		db.Add(key, fields)
+	}
+}
+
+// IsEmpty reports whether it has no key.
+func (db *DB) IsEmpty() bool { return len(db.hashes) == 0 }
+
+// HasCounters reports whether it has more than settings and state.
+func (db *DB) HasCounters() bool {
+	for key := range db.hashes {
+		if strings.HasPrefix(key, "COUNTERS") || strings.Contains(key, "WATERMARKS:") {
+			return true
+		}
+	}
+	return false
+}
+
+// Hostname is empty if it is not known.
+func (db *DB) Hostname() string { return db.hashes[Metadata+"localhost"]["hostname"] }
+
+// IsObjectName reports whether a name could be that of a port, or of one of its queues or groups.
+func IsObjectName(name string) bool { return objectName.MatchString(name) }
+
+// objectName is that of a port, or of one of its queues or groups.
+var objectName = regexp.MustCompile(`^((?:Eth|etp|[a-zA-Z]+GigE)[\w/-]*\d[a-z]?)(?::(\d+))?$`)
+
+// object is a port, or with an index from 0 to 7 its queue and its group of that priority.
+type object struct {
+	port, index string
+	oids        []string
+	trueName    string // of the port
+}
+
+func (o *object) name() string {
+	if o.index == "" {
+		return o.port
+	}
+	return o.port + ":" + o.index
+}
+
+func (db *DB) objects() map[string]*object {
+	all := map[string]*object{}
+	add := func(name, oid string) {
+		port, index, _ := strings.Cut(name, ":")
+		if len(index) > 1 || index > "7" || index != "" && index < "0" || db.hashes[QueueTypes][oid] == "SAI_QUEUE_TYPE_MULTICAST" {
+			return
+		}
+		if all[name] == nil {
+			all[name] = &object{port: port, index: index}
+		}
+		if oid != "" {
+			all[name].oids = append(all[name].oids, oid)
+		}
+	}
+	for _, names := range []string{PortNames, QueueNames, GroupNames} {
+		for name, oid := range db.hashes[names] {
+			add(name, oid)
+		}
+	}
+	for key := range db.hashes {
+		if table, name, _ := strings.Cut(key, ":"); table+":" != PortTable && objectName.MatchString(name) {
+			add(name, "")
+		}
+	}
+	return all
+}
+
+// trueNames is empty unless every port goes by its alias, as in gNMI's answers to a wildcard. One port's alias may be
+// another's name.
+func (db *DB) trueNames(objects map[string]*object) map[string]string {
+	names := map[string]string{}
+	for key, fields := range db.hashes {
+		if name, ok := strings.CutPrefix(key, PortTable); ok && fields["alias"] != "" {
+			names[fields["alias"]] = name
+		}
+	}
+	for _, o := range objects {
+		if names[o.port] == "" || o.oids != nil {
+			return nil
+		}
+	}
+	return names
+}
+
+// field prefers the database's own value to one that came under a name.
+func (db *DB) field(table string, o *object, name string) (string, bool) {
+	for _, oid := range o.oids {
+		if text, ok := db.hashes[table+oid][name]; ok {
+			return text, true
+		}
+	}
+	text, ok := db.hashes[table+o.name()][name]
+	return text, ok
+}
+
+// Read is a key, and the fields of it that are of use.
+type Read struct {
+	Key    string
+	Fields []string
+}
+
+// Reads lists what to fetch of COUNTERS_DB, and of APPL_DB, once the maps are there.
+func (db *DB) Reads() (counters, state []Read) {
+	for _, table := range []struct {
+		names, prefix string
+		fields        []string
+	}{
+		{PortNames, Counters, portFields}, {QueueNames, Counters, queueFields}, {GroupNames, Counters, groupFields},
+		{GroupNames, PeriodicWatermarks, []string{watermarkField}},
+	} {
+		for name, oid := range db.hashes[table.names] {
+			if _, index, _ := strings.Cut(name, ":"); len(index) <= 1 && index <= "7" {
+				counters = append(counters, Read{table.prefix + oid, table.fields})
+			}
+		}
+	}
+	for name := range db.hashes[PortNames] {
+		state = append(state, Read{PortTable + name, stateFields})
+	}
+	return counters, state
+}

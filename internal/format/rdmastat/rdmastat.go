@@ -1,0 +1,109 @@
+// Package rdmastat reads the counters of RDMA ports as rdma statistic prints them, or grep does from sysfs, and their
+// interfaces from rdma link and ibdev2netdev.
+package rdmastat
+
+import (
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/sluice/sluice/internal/hoststat"
+	"github.com/sluice/sluice/internal/problem"
+	"github.com/sluice/sluice/internal/textfile"
+)
+
+var (
+	portName = regexp.MustCompile(`^([\w.-]+)/(\d+)$`)
+	// SysfsPath matches a file of a port, and has its device, its number and its own name.
+	SysfsPath = regexp.MustCompile(`(?:^|/)([\w.-]+)/ports/(\d+)/(?:counters/|hw_counters/)?(\w+)$`)
+)
+
+type reader struct {
+	textfile.File
+	host *hoststat.Host
+	port *hoststat.PortID // that the words are about
+}
+
+// Read adds to a host.
+func Read(file textfile.File, host *hoststat.Host) error {
+	r := reader{File: file, host: host}
+	if strings.HasPrefix(strings.TrimSpace(file.Text), "[") && strings.Contains(file.Text, `"ifname"`) {
+		return r.readJSON()
+	}
+	for line := range file.Lines() {
+		if err := r.readLine(line); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *reader) readLine(line textfile.Line) error {
+	words := line.Words
+	switch {
+	case len(words) >= 5 && words[1] == "port" && words[3] == "==>":
+		r.port = &hoststat.PortID{Device: words[0], Number: words[2]}
+		return r.take(line.Number, "netdev", words[4])
+	case strings.Contains(words[0], "/ports/"):
+		path, value, _ := strings.Cut(words[0], ":")
+		if match := SysfsPath.FindStringSubmatch(path); match != nil && value != "" {
+			r.port = &hoststat.PortID{Device: match[1], Number: match[2]}
+			return r.take(line.Number, match[3], value)
+		}
+	case len(words) >= 2 && words[0] == "link":
+		r.port = nil
+		// With cntn, the counters are those of some queue pairs.
+		if match := portName.FindStringSubmatch(words[1]); match != nil && !slices.Contains(words, "cntn") {
+			r.port, words = &hoststat.PortID{Device: match[1], Number: match[2]}, words[2:]
+		}
+	}
+	if r.port != nil && len(words)%2 == 1 && hoststat.IsPortCounter(words[len(words)-1]) {
+		return r.Errorf(line.Number, "%s has no value", words[len(words)-1])
+	}
+	for ; r.port != nil && len(words) >= 2; words = words[2:] {
+		if err := r.take(line.Number, words[0], words[1]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *reader) take(line int, name, text string) error {
+	switch {
+	case name == "netdev":
+		r.host.Port(*r.port).Interface = text
+	case name == "link_layer":
+		r.host.Port(*r.port).LinkLayer = text
+	case name == "sm_lid" && text != "0x0":
+		r.host.Port(*r.port).LinkLayer = hoststat.InfiniBand
+	case hoststat.IsPortCounter(name) && text != "N/A":
+		value, err := strconv.ParseUint(text, 10, 64)
+		if err != nil {
+			return r.Errorf(line, "%s: %q is not a count", name, problem.Clip(text))
+		}
+		r.host.Port(*r.port).Counts[name] = value
+	}
+	return nil
+}
+
+func (r *reader) readJSON() error {
+	var links []map[string]json.RawMessage
+	if err := json.NewDecoder(strings.NewReader(r.Text)).Decode(&links); err != nil {
+		return r.Errorf(0, "not the JSON that rdma -j prints: %v", err)
+	}
+	text := func(raw json.RawMessage) string { return strings.Trim(string(raw), `"`) }
+	for _, link := range links {
+		if link["port"] == nil || link["cntn"] != nil {
+			continue
+		}
+		r.port = &hoststat.PortID{Device: text(link["ifname"]), Number: text(link["port"])}
+		for name, value := range link {
+			if err := r.take(0, name, text(value)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,162 @@
+// Package transcript divides a terminal's log, or the replies that pdsh gathers, into each device's answers.
+package transcript
+
+import (
+	"cmp"
+	"errors"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/sluice/sluice/internal/problem"
+	"github.com/sluice/sluice/internal/textfile"
+)
+
+// Answer is what one device printed between two prompts or dates. The file need not say which, why or when.
+type Answer struct {
+	textfile.File
+	Device, Command string
+	At              time.Time // of the last date before it, or else the first after
+
+	lines []int // in the whole file, of each of its own
+}
+
+// Locate turns a line of the answer, in an error, into one of the file.
+func (a *Answer) Locate(err error) error {
+	if p, ok := errors.AsType[*problem.Problem](err); ok && p.Line > 0 && len(a.lines) > 0 {
+		p.Line = a.lines[min(p.Line, len(a.lines))-1]
+	}
+	return err
+}
+
+type line struct {
+	number int
+	text   string
+}
+
+type splitter struct {
+	name            string
+	device, command string
+	pending         []line
+	dates           map[string]time.Time // by device; empty for all
+	firstDate       time.Time
+	answers         []Answer
+}
+
+var (
+	// commented is a root prompt, or a script's heading.
+	commented = regexp.MustCompile(`^(?:#+|\++) (?:cmd: )?((?:sudo |ssh \S+ )*(?:ethtool|rdma|show|date|sluice)\b.*)`)
+	remote    = regexp.MustCompile(`^ssh (?:-[tTqn] |-[lipoJ] ?\S+ )*(?:\S+@)?(\w[\w.-]*) +(\S.*)`)
+	replier   = regexp.MustCompile(`^([\w.-]+):(?: |$)`)
+)
+
+// longestTyped keeps dumps on one line away from the patterns.
+const longestTyped = 1024
+
+// Split also gives the first date in the file, which may have nothing else.
+func Split(file textfile.File) (answers []Answer, date time.Time) {
+	s := splitter{name: file.Name, dates: map[string]time.Time{}}
+	number, prompted := 0, ""
+	for text := range strings.Lines(cmp.Or(file.Session, file.Text)) {
+		number++
+		text = strings.TrimRight(text, " \t\n")
+		if prompt, ok := promptOf(text); ok {
+			s.flush()
+			prompted = cmp.Or(prompt.Host, prompted)
+			s.device, s.command = prompted, prompt.Command
+			if match := remote.FindStringSubmatch(s.command); match != nil {
+				s.device, s.command = match[1], strings.Trim(match[2], `"'`)
+			}
+		} else if !strings.HasPrefix(text, "```") {
+			s.pending = append(s.pending, line{number, text})
+		}
+	}
+	s.flush()
+	for i := range s.answers {
+		if s.answers[i].At.IsZero() {
+			s.answers[i].At = s.firstDate
+		}
+	}
+	return s.answers, s.firstDate
+}
+
+func promptOf(text string) (textfile.Prompt, bool) {
+	if text = strings.TrimSpace(text); text == "" || len(text) > longestTyped || text[0] == '"' {
+		return textfile.Prompt{}, false
+	}
+	if match := commented.FindStringSubmatch(text); match != nil {
+		return textfile.Prompt{Command: match[1]}, true
+	}
+	return textfile.ParsePrompt(text)
+}
+
+func (s *splitter) flush() {
+	lines := s.pending
+	if s.pending = nil; !isFannedOut(lines) {
+		s.add(s.device, "", lines)
+		return
+	}
+	var devices []string
+	replies := map[string][]line{}
+	for _, l := range lines {
+		match := replier.FindStringSubmatch(l.text)
+		if match == nil {
+			s.takeDate("", l.text)
+			continue
+		}
+		if replies[match[1]] == nil {
+			devices = append(devices, match[1])
+		}
+		replies[match[1]] = append(replies[match[1]], line{l.number, l.text[len(match[0]):]})
+	}
+	for _, device := range devices {
+		s.add(device, device, replies[device])
+	}
+}
+
+// isFannedOut reports whether most lines are a name, a colon and several words. A statistic has only one word there.
+func isFannedOut(lines []line) bool {
+	replies, others := 0, 0
+	for _, l := range lines {
+		name, rest, _ := strings.Cut(l.text, ": ")
+		if strings.Contains(strings.TrimSpace(rest), " ") && replier.MatchString(name+":") {
+			replies++
+		} else if l.text != "" {
+			others++
+		}
+	}
+	return replies > others
+}
+
+func (s *splitter) takeDate(whose, text string) bool {
+	date, ok := parseDate(text, strings.Contains(s.command, "date") || s.command == "")
+	if ok {
+		if s.dates[whose] = date; s.firstDate.IsZero() {
+			s.firstDate = date
+		}
+	}
+	return ok
+}
+
+// add makes an answer of the lines between each two dates.
+func (s *splitter) add(device, clock string, lines []line) {
+	var text strings.Builder
+	var numbers []int
+	end := func(at time.Time) {
+		if strings.TrimSpace(text.String()) != "" {
+			s.answers = append(s.answers, Answer{textfile.File{Name: s.name, Text: text.String()}, device, s.command, at, numbers})
+		}
+		text.Reset()
+		numbers = nil
+	}
+	now := func() time.Time { return cmp.Or(s.dates[clock], s.dates[""]) }
+	for _, l := range lines {
+		if before := now(); s.takeDate(clock, l.text) {
+			end(before)
+		} else {
+			text.WriteString(l.text + "\n")
+			numbers = append(numbers, l.number)
+		}
+	}
+	end(now())
+}

@@ -1,0 +1,167 @@
+package hoststat
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/sluice/sluice/internal/telemetry"
+)
+
+// A rule makes a counter of the sum of some counts. Of two rules for one counter, the later wins if its counts are there.
+type rule struct {
+	counter telemetry.Counter
+	factor  uint64
+	names   []string
+}
+
+func sumOf(c telemetry.Counter, factor uint64, names ...string) rule { return rule{c, factor, names} }
+
+const microsecondsToNs = 1000
+
+var (
+	trafficRules = []rule{
+		sumOf(telemetry.TxBytes, wordsToBytes, "port_xmit_data"), sumOf(telemetry.RxBytes, wordsToBytes, "port_rcv_data"),
+		sumOf(telemetry.TxPackets, 1, "port_xmit_packets"), sumOf(telemetry.RxPackets, 1, "port_rcv_packets"),
+		sumOf(telemetry.Retransmissions, 1, "out_of_sequence", "packet_seq_err", "local_ack_timeout_err"),
+		sumOf(telemetry.CNPsReceived, 1, "rp_cnp_handled"),
+	}
+	linkRules       = []rule{sumOf(telemetry.LinkIsDown, 1, LinkIsDown), sumOf(telemetry.RateMbps, 1, RateMbps)}
+	infiniBandRules = slices.Concat(trafficRules, linkRules, []rule{
+		sumOf(telemetry.XmitWait, 1, "port_xmit_wait"), sumOf(telemetry.EgressDrops, 1, "port_xmit_discards"),
+		sumOf(telemetry.CRCErrors, 1, "symbol_error", "port_rcv_errors"), sumOf(telemetry.LinkDowns, 1, "link_downed"),
+	})
+	nicRules = slices.Concat(linkRules, pauseRules("global"), []rule{
+		sumOf(telemetry.TxBytes, 1, "tx_bytes_phy"), sumOf(telemetry.RxBytes, 1, "rx_bytes_phy"),
+		sumOf(telemetry.TxPackets, 1, "tx_packets_phy"), sumOf(telemetry.RxPackets, 1, "rx_packets_phy"),
+		sumOf(telemetry.CRCErrors, 1, "rx_crc_errors"), sumOf(telemetry.CRCErrors, 1, "rx_crc_errors_phy"),
+		sumOf(telemetry.LinkDowns, 1, CarrierDowns), sumOf(telemetry.LinkDowns, 1, "link_down_events_phy"),
+		sumOf(telemetry.WatchdogDetections, 1, "tx_pause_storm_error_events"),
+	})
+	// Without 802.3x, the whole port's drops may be those of lossy classes.
+	globalPauseRules = []rule{sumOf(telemetry.IngressDrops, 1, "rx_discards_phy")}
+	priorityRules    = func() (rules [priorityCount][]rule) {
+		for i := range rules {
+			p := "prio" + strconv.Itoa(i)
+			rules[i] = append(pauseRules(p),
+				sumOf(telemetry.TxBytes, 1, "tx_"+p+"_bytes"), sumOf(telemetry.RxBytes, 1, "rx_"+p+"_bytes"),
+				sumOf(telemetry.TxPackets, 1, "tx_"+p+"_packets"), sumOf(telemetry.RxPackets, 1, "rx_"+p+"_packets"),
+				sumOf(telemetry.IngressDrops, 1, "rx_"+p+"_buf_discard"), sumOf(telemetry.IngressDrops, 1, "rx_"+p+"_discards"),
+				sumOf(telemetry.Marks, 1, "rx_"+p+"_marked"))
+		}
+		return rules
+	}()
+)
+
+func pauseRules(of string) []rule {
+	return []rule{
+		sumOf(telemetry.PauseFramesSent, 1, "tx_"+of+"_pause"), sumOf(telemetry.PausingNs, microsecondsToNs, "tx_"+of+"_pause_duration"),
+		sumOf(telemetry.PauseFramesReceived, 1, "rx_"+of+"_pause"), sumOf(telemetry.PausedNs, microsecondsToNs, "rx_"+of+"_pause_duration"),
+	}
+}
+
+func (c Counts) apply(rules []rule, lanes *telemetry.Lanes, port string, priority telemetry.Priority) {
+	for _, r := range rules {
+		if value, present := c.sum(r.names...); present {
+			lanes.Set(port, priority, r.counter, value*r.factor)
+		}
+	}
+}
+
+// AddInfiniBand takes the counts as those of a port of an InfiniBand adapter or switch.
+func (c Counts) AddInfiniBand(lanes *telemetry.Lanes, port string) {
+	c.apply(infiniBandRules, lanes, port, telemetry.WholePort)
+}
+
+// EthernetLanes has the interfaces, each with the counters of its RDMA port. A port whose interface cannot be told goes
+// by its own name, such as mlx5_0/1.
+func (h *Host) EthernetLanes() []telemetry.Lane {
+	var lanes telemetry.Lanes
+	interfaces := slices.Sorted(maps.Keys(h.NICs))
+	for _, name := range interfaces {
+		counts := h.NICs[name]
+		counts.apply(nicRules, &lanes, name, telemetry.WholePort)
+		if _, pausesAll := counts["rx_global_pause"]; pausesAll {
+			counts.apply(globalPauseRules, &lanes, name, telemetry.WholePort)
+		}
+		for priority, rules := range priorityRules {
+			counts.apply(rules, &lanes, name, telemetry.Priority(priority))
+		}
+	}
+	ids := slices.DeleteFunc(h.PortIDs(), func(id PortID) bool { return h.Ports[id].LinkLayer == InfiniBand })
+	for _, id := range ids {
+		name := h.Ports[id].Interface
+		if isOnlyPair := len(ids) == 1 && len(interfaces) == 1; isOnlyPair && (name == "" || interfaces[0] == "") {
+			name = interfaces[0]
+		} else if name == "" {
+			name = id.String()
+		}
+		h.Ports[id].Counts.apply(trafficRules, &lanes, name, telemetry.WholePort)
+	}
+	return lanes.List
+}
+
+// Remarks say what is missing from the reading, apart from the counters of InfiniBand ports.
+func (h *Host) Remarks() (remarks []string) {
+	for _, name := range slices.Sorted(maps.Keys(h.Failed)) {
+		if h.Failed[name] {
+			remarks = append(remarks, name+" could not be read whole")
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(h.NICs)) {
+		if !h.NICs[name].countsPauses() && !h.Failed[name] {
+			remarks = append(remarks, strings.TrimSpace(name+" has no pause counters: PFC is off, or its driver is not mlx5"))
+		}
+	}
+	for _, id := range h.PortIDs() {
+		if port := h.Ports[id]; port.LinkLayer != InfiniBand {
+			remarks = append(remarks, port.Counts.Remarks(id.String())...)
+		}
+	}
+	return remarks
+}
+
+// Remarks say which counters of a port have saturated.
+func (c Counts) Remarks(port string) []string {
+	if names := c.Saturated(); names != nil {
+		return []string{"port " + port + " has saturated counters, which are left out: " + strings.Join(names, ", ")}
+	}
+	return nil
+}
+
+func (c Counts) countsPauses() bool {
+	for name := range c {
+		if strings.HasSuffix(name, "_pause") {
+			return true
+		}
+	}
+	return false
+}
+
+var nicStatistics, portCounters = func() (nic, port map[string]bool) {
+	namesOf := func(rules []rule, metrics []*metric) map[string]bool {
+		names := map[string]bool{}
+		for _, r := range rules {
+			for _, name := range r.names {
+				names[name] = true
+			}
+		}
+		for _, m := range metrics {
+			for _, name := range m.everyCount() {
+				names[name] = true
+			}
+		}
+		for _, name := range []string{LinkIsDown, RateMbps, CarrierDowns} {
+			delete(names, name)
+		}
+		return names
+	}
+	return namesOf(slices.Concat(append(priorityRules[:], nicRules, globalPauseRules)...), nicMetrics), namesOf(infiniBandRules, portMetrics)
+}()
+
+// IsNICStatistic reports whether a name of ethtool -S is of use.
+func IsNICStatistic(name string) bool { return nicStatistics[name] }
+
+// IsPortCounter reports whether a file under counters or hw_counters is of use.
+func IsPortCounter(name string) bool { return portCounters[name] }

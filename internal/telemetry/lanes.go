@@ -1,0 +1,25 @@
+package telemetry
+
+// Lanes gathers counters that come in any order. Its zero value is empty.
+type Lanes struct {
+	List  []Lane
+	index map[laneKey]int
+}
+
+type laneKey struct {
+	port     string
+	priority Priority
+}
+
+// Set gives a counter a value, and adds its lane if that is new.
+func (l *Lanes) Set(port string, priority Priority, c Counter, value uint64) {
+	i, known := l.index[laneKey{port, priority}]
+	if !known {
+		if l.index == nil {
+			l.index = map[laneKey]int{}
+		}
+		i, l.List = len(l.List), append(l.List, Lane{Port: port, Priority: priority})
+		l.index[laneKey{port, priority}] = i
+	}
+	l.List[i].Set(c, value)
+}
