@@ -144,7 +144,7 @@ func findLinks(fabric *ib.Fabric, index *hostlist.Index, text string) (ends []ib
 	if len(parts) == 3 {
 		n, _ := strconv.Atoi(strings.TrimSpace(parts[2]))
 		if n < 1 || n > len(ends) {
-			return nil, fmt.Errorf("N must be from 1 to %d, the number of links between the two", len(ends))
+			return nil, fmt.Errorf("the N of A,B,N must be from 1 to %d, the number of links between the two", len(ends))
 		}
 		ends = ends[n-1 : n]
 	}

@@ -13,7 +13,10 @@ import (
 // Check writes the outcome of a check for a terminal. Information gets its working only if all is asked for.
 func Check(w io.Writer, r *check.Report, all bool) error {
 	p := &page{}
-	read := fmt.Sprintf("%s, %s and %s, from %s", counted(r.Switches, "switch"), counted(r.Hosts, "host"), counted(r.Links, "link"), counted(len(r.Files), "file"))
+	read := counted(len(r.Files), "file")
+	if r.Switches+r.Hosts > 0 {
+		read = fmt.Sprintf("%s, %s and %s, from %s", counted(r.Switches, "switch"), counted(r.Hosts, "host"), counted(r.Links, "link"), read)
+	}
 	if len(r.DSCPs) > 0 {
 		read += "; RDMA traffic has DSCP " + strings.ReplaceAll(strings.Trim(fmt.Sprint(r.DSCPs), "[]"), " ", ", ")
 	}
