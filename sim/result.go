@@ -174,7 +174,6 @@ type LaneTotals struct {
 
 	// On switches only.
 	PeakQueued             units.Bytes
-	PeakHeld               units.Bytes // not counting headroom
 	ThresholdAtPeak        units.Bytes // where the lane would pause or drop, as it stood then
 	PeakHeadroom, Headroom units.Bytes
 }
@@ -199,7 +198,7 @@ func (r *Result) laneTotals(id graph.PortID, lane wire.Lane) LaneTotals {
 	}
 	if t.Lossless = n.Model.Pauses(port, t.Priority); t.IsSwitch {
 		o := n.Switches.Occupancy(id, lane)
-		t.PeakQueued, t.PeakHeld, t.ThresholdAtPeak, t.PeakHeadroom, t.Headroom = o.PeakQueued, o.PeakHeld, o.ThresholdAtPeak, o.PeakHeadroom, o.Headroom
+		t.PeakQueued, t.ThresholdAtPeak, t.PeakHeadroom, t.Headroom = o.PeakQueued, o.ThresholdAtPeak, o.PeakHeadroom, o.Headroom
 	}
 	return t
 }

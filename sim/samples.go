@@ -16,7 +16,7 @@ type Sample struct {
 	Counters
 }
 
-// Counters count from the start of the run, but for the last two, which are levels. Bytes are those
+// Counters count from the start of the run, but for those from Queued on, which are levels. Bytes are those
 // of whole frames. Under InfiniBand a lane is paused while it lacks credits for its next packet.
 type Counters struct {
 	TxBytes, RxBytes units.Bytes
@@ -27,8 +27,17 @@ type Counters struct {
 	// PortXmitWait is InfiniBand's count of the 8-byte ticks in which the port had data and sent none.
 	// Each is counted at the lowest lane that was waiting, so a port's lanes add up to its counter.
 	PortXmitWait int64
-	Queued       units.Bytes // waiting to leave by this switch port
-	Held         units.Bytes // buffer charged to it: at ingress if lossless, else at egress
+
+	// What real devices count: pause frames with their refreshes and resumes, and only the drops that they notice.
+	PauseFramesSent, PauseFramesReceived     int64
+	PausingFor                               units.Time
+	IngressDrops, EgressDrops, CRCErrors     int64
+	WatchdogDetections, WatchdogRestorations int32
+
+	Queued            units.Bytes // waiting to leave by this switch port
+	Held              units.Bytes // buffer charged to it: at ingress if lossless, else at egress
+	PeakHeld          units.Bytes // so far, not counting headroom
+	Stormed, LinkDown bool
 }
 
 func readCounters(n *network.Network, id graph.PortID, lane wire.Lane, now units.Time) Counters {
@@ -36,6 +45,14 @@ func readCounters(n *network.Network, id graph.PortID, lane wire.Lane, now units
 	c := Counters{
 		TxBytes: volume.TxBytes, RxBytes: volume.RxBytes, Marks: incidents.Marks, Drops: incidents.Dropped(),
 		PausesSent: incidents.PausesSent, PausesReceived: incidents.PausesReceived, PausedFor: incidents.PausedFor,
+		PauseFramesSent: incidents.FramesSent, PauseFramesReceived: incidents.FramesHeard, PausingFor: incidents.PausingFor,
+		WatchdogDetections: incidents.Detections, WatchdogRestorations: incidents.Restorations,
+		Stormed: n.Wire.IsStormed(id, lane), LinkDown: n.Wire.Ports[id].Flags&wire.Down != 0,
+	}
+	if drops := &incidents.Drops; c.Drops > 0 {
+		c.IngressDrops = drops[wire.HeadroomFull] + drops[wire.HeadroomPoolEmpty] + drops[wire.IngressLimit] + drops[wire.NICBufferFull]
+		c.EgressDrops = drops[wire.QueueLimit] + drops[wire.EgressLimit] + drops[wire.Watchdog] + drops[wire.HeadOfQueue] + drops[wire.StalledLane] + drops[wire.LinkDown]
+		c.CRCErrors = drops[wire.LinkError]
 	}
 	if idle := n.Wire.IdleFor(id, lane, now); idle > 0 {
 		const tick = 8 * units.Byte
@@ -43,7 +60,7 @@ func readCounters(n *network.Network, id graph.PortID, lane wire.Lane, now units
 	}
 	if int(id) >= n.Model.Graph.HostPorts() {
 		occupancy := n.Switches.Occupancy(id, lane)
-		c.Queued, c.Held = occupancy.Queued, occupancy.Held
+		c.Queued, c.Held, c.PeakHeld = occupancy.Queued, occupancy.Held, occupancy.PeakHeld
 	}
 	return c
 }

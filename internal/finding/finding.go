@@ -98,6 +98,15 @@ const (
 	CaptureIncomplete  Code = "capture-incomplete"
 )
 
+// The codes that only live counters give.
+const (
+	WatchdogFlapping Code = "watchdog-flapping"
+	SilentLoss       Code = "silent-loss"
+	LinkDown         Code = "link-down"
+	Incast           Code = "incast"
+	LinkOverloaded   Code = "link-overloaded"
+)
+
 // Finding is one cause of trouble.
 type Finding struct {
 	Code     Code     `json:"code"`

@@ -47,6 +47,7 @@ func writeUnfinished(out io.Writer, result *sim.Result) error {
 const (
 	laneColumns    = "device,port,peer,priority"
 	counterColumns = "tx_bytes,rx_bytes,marks,drops,pauses_sent,pauses_received,paused_ns,queued_bytes,held_bytes,port_xmit_wait"
+	deviceColumns  = "pause_frames_sent,pause_frames_received,pausing_ns,ingress_drops,egress_drops,crc_errors,watchdog_detections,watchdog_restorations,stormed,link_down"
 )
 
 func writeLane(w *table.Writer, lane *sim.Lane, c *sim.Counters) {
@@ -54,21 +55,36 @@ func writeLane(w *table.Writer, lane *sim.Lane, c *sim.Counters) {
 	w.Int(int64(c.TxBytes), int64(c.RxBytes), c.Marks, c.Drops, c.PausesSent, c.PausesReceived).Nanoseconds(c.PausedFor).Int(int64(c.Queued), int64(c.Held), c.PortXmitWait)
 }
 
+func writeAsDevices(w *table.Writer, c *sim.Counters) {
+	w.Int(c.PauseFramesSent, c.PauseFramesReceived).Nanoseconds(c.PausingFor).Int(c.IngressDrops, c.EgressDrops, c.CRCErrors)
+	w.Int(int64(c.WatchdogDetections), int64(c.WatchdogRestorations), oneIf(c.Stormed), oneIf(c.LinkDown))
+}
+
+func oneIf(holds bool) int64 {
+	if holds {
+		return 1
+	}
+	return 0
+}
+
 func writePorts(out io.Writer, result *sim.Result) error {
 	w := table.NewWriter(out, laneColumns+","+counterColumns+
-		",rate_bps,lossless,tx_packets,rx_packets,dropped_bytes,peak_queued_bytes,peak_held_bytes,threshold_bytes,peak_headroom_bytes,headroom_bytes")
+		",rate_bps,lossless,tx_packets,rx_packets,dropped_bytes,peak_queued_bytes,peak_held_bytes,threshold_bytes,peak_headroom_bytes,headroom_bytes,"+deviceColumns)
 	for t := range result.Lanes() {
 		writeLane(w, &t.Lane, &t.Counters)
 		w.Int(int64(t.Rate)).Text(strconv.FormatBool(t.Lossless)).Int(t.TxPackets, t.RxPackets, int64(t.DroppedBytes))
-		w.Int(int64(t.PeakQueued), int64(t.PeakHeld), int64(t.ThresholdAtPeak), int64(t.PeakHeadroom), int64(t.Headroom)).End()
+		w.Int(int64(t.PeakQueued), int64(t.PeakHeld), int64(t.ThresholdAtPeak), int64(t.PeakHeadroom), int64(t.Headroom))
+		writeAsDevices(w, &t.Counters)
+		w.End()
 	}
 	return w.Flush()
 }
 
 func writeCounters(out io.Writer, result *sim.Result) error {
-	w := table.NewWriter(out, "time_ns,"+laneColumns+","+counterColumns)
+	w := table.NewWriter(out, "time_ns,"+laneColumns+","+counterColumns+",peak_held_bytes,"+deviceColumns)
 	for sample := range result.Samples() {
 		writeLane(w.Nanoseconds(sample.At), &sample.Lane, &sample.Counters)
+		writeAsDevices(w.Int(int64(sample.PeakHeld)), &sample.Counters)
 		w.End()
 	}
 	return w.Flush()

@@ -21,7 +21,8 @@ type Incidents struct {
 	Marks                    int64
 	PausesSent               int64 // changes to pausing
 	PausesReceived           int64 // changes to paused
-	PausedFor                units.Time
+	PausedFor, PausingFor    units.Time
+	FramesSent, FramesHeard  int64 // that pause or resume it
 	Detections, Restorations int32 // by the watchdog
 	Drops                    [Causes]int64
 	DroppedBytes             units.Bytes
@@ -149,6 +150,9 @@ func (w *Wire) CountMark(index uint32) { w.lanes[index].Marks++ }
 func (w *Wire) Incidents(id graph.PortID, lane Lane, now units.Time) Incidents {
 	incidents := w.lanes[w.Index(id, lane)].Incidents
 	incidents.PausedFor = w.PausedFor(id, lane, now)
+	if w.details[id].pausing.Has(lane) {
+		incidents.PausingFor += max(0, now-w.lanes[w.Index(id, lane)].pausingSince)
+	}
 	return incidents
 }
 

@@ -76,6 +76,9 @@ func (w *Wire) Pause(id graph.PortID, lane Lane, now units.Time) {
 // Resume lets the peer send again.
 func (w *Wire) Resume(id graph.PortID, lane Lane, now units.Time) {
 	state := &w.details[id].pauseState
+	if detail := &w.lanes[w.Index(id, lane)]; state.pausing.Has(lane) {
+		detail.PausingFor += now - detail.pausingSince
+	}
 	state.pausing &^= Only(lane)
 	state.resuming |= Only(lane)
 	w.PauseChanges++
@@ -104,6 +107,9 @@ func (w *Wire) SendPauseFrame(id graph.PortID, now units.Time) {
 	} else {
 		end = max(now, state.lastBeside+1) // two at one instant must keep their order
 		state.lastBeside = end
+	}
+	for lanes := state.pausing | state.resuming; lanes != 0; lanes &= lanes - 1 {
+		w.lanes[w.Index(id, lanes.lowest())].FramesSent++
 	}
 	frame := packet.Packet{Extra: uint32(state.pausing)<<16 | uint32(state.resuming)}
 	w.Post(p.peerUnit, end+state.pauseDelay, engine.NewTarget(PauseArrives, w.peer(id)), &frame)
@@ -136,6 +142,9 @@ func (w *Wire) OnPauseFrame(e *engine.Event) {
 			}
 			return
 		}
+	}
+	for lanes := LaneSet(e.Packet.Extra>>16) | LaneSet(e.Packet.Extra); lanes != 0; lanes &= lanes - 1 {
+		w.lanes[w.Index(id, lanes.lowest())].FramesHeard++
 	}
 	pausing := LaneSet(e.Packet.Extra>>16) & state.obeys
 	if w.details[id].watchdog != nil {

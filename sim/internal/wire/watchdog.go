@@ -97,3 +97,9 @@ func (w *Wire) Refuses(id graph.PortID, lane Lane) (Cause, bool) {
 	}
 	return LinkDown, true
 }
+
+// IsStormed reports whether the watchdog has a lane.
+func (w *Wire) IsStormed(id graph.PortID, lane Lane) bool {
+	dog := w.details[id].watchdog
+	return dog != nil && dog.stormed.Has(lane)
+}

@@ -1,0 +1,82 @@
+// Package diagnose names the causes of trouble in a fabric, from counters, probes and cabling alone.
+// docs/diagnose.md has the method.
+//
+// Give an Engine each snapshot as it comes, in any order of devices, and call Diagnose as often as is wanted.
+// It owns no clock, and is not safe for use by two goroutines at once.
+package diagnose
+
+import (
+	"github.com/sluice/sluice/internal/telemetry"
+)
+
+// Options say how the snapshots come.
+type Options struct {
+	// Once says that there are just two of each device, so nothing can be asked to persist.
+	Once bool
+}
+
+// Engine keeps each port's last counters, and a bounded list of incidents.
+type Engine struct {
+	*fabric
+	options  Options
+	now      telemetry.Instant
+	lossless prioritySet
+	firings  map[laneID]firings
+	paths    *paths // made when probes are first lost
+	// Probes that were sent before this are known to have met a storm or a deadlock.
+	excusedUntil telemetry.Instant
+	ledger       ledger
+}
+
+// Report is what is known at some moment.
+type Report struct {
+	// Incidents has the gravest first, and among equals those that go on.
+	Incidents []Incident
+	Coverage  Coverage
+}
+
+// New starts with nothing seen. Devices and ports that the cabling lacks are taken on as they appear.
+func New(cabling *telemetry.Cabling, options Options) *Engine {
+	return &Engine{
+		fabric: newFabric(cabling), options: options, lossless: prioritySet(cabling.Lossless), firings: map[laneID]firings{},
+		ledger: ledger{cases: map[subject]*dossier{}},
+	}
+}
+
+// Diagnose looks at each device's latest interval. A cause is looked for before its symptoms, which it then hides.
+func (e *Engine) Diagnose(now telemetry.Instant) Report {
+	e.now = now
+	r := newRound(e)
+	r.findDownLinks()
+	r.findCorruption()
+	for priority := range telemetry.WholePort + 1 {
+		if e.lossless.has(priority) {
+			p := r.pausesIn(priority)
+			p.findReceivers()
+			p.findDeadlocks()
+			p.findUnseenSources()
+			p.findWatchdogs()
+			p.findCongestion()
+			p.findDrops()
+		}
+	}
+	r.findSilentPaths()
+	e.record(r.suspicions)
+	return Report{e.ledger.incidents(), e.coverage()}
+}
+
+// A round gathers the suspicions of one call of Diagnose.
+type round struct {
+	*Engine
+	suspicions []suspicion
+	down       []portID // one end of each link between switches
+	stormy     bool     // a storm or a deadlock is suspected
+}
+
+func newRound(e *Engine) *round { return &round{Engine: e} }
+
+func (r *round) suspect(s suspicion) { r.suspicions = append(r.suspicions, s) }
+
+type prioritySet uint16
+
+func (s prioritySet) has(p telemetry.Priority) bool { return s>>p&1 != 0 }

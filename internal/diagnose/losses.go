@@ -1,0 +1,151 @@
+package diagnose
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/sluice/sluice/internal/telemetry"
+)
+
+func (r *round) findDownLinks() {
+	isDown := func(id portID) bool { return r.laneAt(id, telemetry.WholePort).level(telemetry.LinkIsDown) > 0 }
+	for i := range r.ports {
+		id, peer := portID(i), r.ports[i].peer
+		if peer < id || !isDown(id) && !isDown(peer) { // a port with no cable is expected to be down
+			continue
+		}
+		kind, seen, hosts := HostLinkDown, r.ports[id].counted, []deviceID{r.ports[id].device}
+		if !isDown(id) {
+			seen = r.ports[peer].counted
+		}
+		if r.joinsSwitches(id) {
+			kind, hosts, r.down = LinkDown, nil, append(r.down, id)
+		} else {
+			r.owner(id).lostAt[telemetry.WholePort] = r.now
+		}
+		r.suspect(suspicion{
+			subject: subject{ofLinkState, id}, kind: kind, seen: seen, isCertain: true,
+			tell: func(i *Incident) {
+				r.nameLink(i, id)
+				i.Message, i.Fix = fmt.Sprintf("The link %s is down.", r.linkName(id)), "Check its cable and transceivers, unless it was taken down on purpose."
+				i.Ports, i.Hosts, i.HostCount = []string{r.portName(id), r.portName(peer)}, r.names(hosts), len(hosts)
+			},
+		})
+	}
+}
+
+// manyErrors in one interval need not come again to count.
+const manyErrors = 10
+
+func (r *round) findCorruption() {
+	errorsAt := func(id portID) float64 { return r.laneAt(id, telemetry.WholePort).gain(telemetry.CRCErrors) }
+	for i := range r.ports {
+		id, peer := portID(i), r.ports[i].peer
+		count, back := errorsAt(id), errorsAt(peer)
+		if count == 0 || back > count || back == count && peer < id || r.wasDown(id) {
+			continue
+		}
+		first := id
+		if peer != noPort {
+			first = min(id, peer)
+		}
+		r.suspect(suspicion{
+			subject: subject{ofLinkErrors, first}, kind: CorruptingLink, seen: r.ports[id].counted, isCertain: count+back >= manyErrors, weight: count + back,
+			tell: func(i *Incident) {
+				r.nameLink(i, id)
+				i.Message = fmt.Sprintf("The link %s corrupts frames. Each costs a retransmission, and some a timeout.", r.linkName(id))
+				i.Fix = "Drain the link, then clean or replace its cable and transceivers. Check that both ends have the same FEC."
+				for _, end := range []portID{id, peer} {
+					if errorsAt(end) > 0 {
+						i.Ports = append(i.Ports, r.portName(end))
+						i.Evidence = append(i.Evidence, fmt.Sprintf("%s: %s in %s", r.portName(end), plural(int(errorsAt(end)), "bad frame"), duration(r.ports[end].counted.length())))
+					}
+				}
+				r.listHosts(i, r.hostsBehind(id))
+			},
+		})
+	}
+}
+
+// wasDown reports whether a link was down so lately that its counters may still show what that lost.
+func (e *Engine) wasDown(id portID) bool {
+	since := e.ports[id].counted.from - e.owner(id).queueRefresh
+	return slices.ContainsFunc([]portID{id, e.ports[id].peer}, func(end portID) bool {
+		return end != noPort && e.ports[end].downAt != 0 && e.ports[end].downAt >= since
+	})
+}
+
+// hostsBehind is the host on a link, or else those of the switches at its ends.
+func (f *fabric) hostsBehind(id portID) (hosts []deviceID) {
+	ends := []deviceID{f.ports[id].device, f.across(id)}
+	if i := slices.IndexFunc(ends, func(end deviceID) bool { return end != noDevice && f.devices[end].isHost }); i >= 0 {
+		return ends[i : i+1]
+	}
+	for _, end := range ends {
+		for i := 0; end != noDevice && i < len(f.devices[end].ports); i++ {
+			if own := f.devices[end].ports[i]; f.facesHost(own) {
+				hosts = append(hosts, f.across(own))
+			}
+		}
+	}
+	return hosts
+}
+
+// findDrops passes over what a watchdog, a dead link, a stalled NIC or a corrupted pause frame explains.
+func (p *pauses) findDrops() {
+	if p.priority == telemetry.WholePort && !p.cabling.IsInfiniBand() {
+		return
+	}
+	inStorm := p.stormy || p.ledger.suspectsStorm()
+	for i := range p.devices {
+		d := &p.devices[i]
+		if d.lostAt[p.priority] < d.counted.to && d.lostAt[telemetry.WholePort] < d.counted.to || d.isHost && inStorm {
+			continue
+		}
+		var ports []portID
+		var in, out float64
+		for _, id := range d.ports {
+			own := p.laneAt(id, p.priority)
+			ingress, egress := own.gain(telemetry.IngressDrops), own.gain(telemetry.EgressDrops)
+			if _, watched := p.firings[laneID{id, p.priority}]; watched || inStorm {
+				egress = 0
+			}
+			if _, ignored := p.firings[laneID{p.ports[id].peer, p.priority}]; ignored || p.laneAt(p.ports[id].peer, telemetry.WholePort).gain(telemetry.CRCErrors) > 0 {
+				ingress = 0
+			}
+			if ingress+egress > 0 && !p.wasDown(id) {
+				ports, in, out = append(ports, id), in+ingress, out+egress
+			}
+		}
+		if ports != nil {
+			p.blameDrops(d, ports, in, out)
+		}
+	}
+}
+
+func (p *pauses) blameDrops(d *device, ports []portID, in, out float64) {
+	dropped := func(id portID) float64 {
+		return p.laneAt(id, p.priority).gain(telemetry.IngressDrops) + p.laneAt(id, p.priority).gain(telemetry.EgressDrops)
+	}
+	p.suspect(suspicion{
+		subject: subject{ofDrops, d.ports[0]}, kind: LosslessDrops, seen: d.counted, isCertain: true, linger: 2 * d.queueRefresh, weight: in + out,
+		tell: func(i *Incident) {
+			slices.SortStableFunc(ports, func(a, b portID) int { return int(dropped(b) - dropped(a)) })
+			i.Culprit, i.Where = d.name, p.portName(ports[0])
+			i.Message = fmt.Sprintf("%s drops lossless packets%s as they come in: more came after a pause than its headroom holds, or the peer did not stop.", d.name, p.inPriority())
+			i.Fix = "Check the headroom against the cable's real length, and that both ends have PFC in this priority. sluice check does both."
+			if out > in {
+				i.Message = fmt.Sprintf("%s drops lossless packets%s from its egress queues, with no watchdog or dead link to explain it.", d.name, p.inPriority())
+				i.Fix = "A lossless queue should have no limit of its own, and no WRED that drops. On InfiniBand, packets outlived the head-of-queue lifetime."
+			}
+			var hosts []deviceID
+			for _, id := range ports[:min(len(ports), mostListed)] {
+				i.Ports, hosts = append(i.Ports, p.portName(id)), append(hosts, p.hostsBehind(id)...)
+				if len(i.Evidence) < mostEvidence {
+					i.Evidence = append(i.Evidence, fmt.Sprintf("%s: %s in %s", p.linkName(id), plural(int(dropped(id)), "drop"), duration(d.counted.length())))
+				}
+			}
+			p.listHosts(i, hosts)
+		},
+	})
+}

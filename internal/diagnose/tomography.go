@@ -1,0 +1,211 @@
+package diagnose
+
+import (
+	"cmp"
+	"math"
+	"slices"
+)
+
+// A place is where probes may be lost: a switch, or a link by one of its ports.
+type place struct {
+	device deviceID
+	port   portID
+}
+
+func (f *fabric) devicesOf(p place) []deviceID {
+	if p.port == noPort {
+		return []deviceID{p.device}
+	}
+	return []deviceID{p.device, f.across(p.port)}
+}
+
+func (f *fabric) placeName(p place) string {
+	if p.port == noPort {
+		return f.devices[p.device].name
+	}
+	return "the link " + f.linkName(p.port)
+}
+
+// paths knows the shortest ones toward each rack. Which of them a probe took is not known, so each pair is taken to
+// use them all evenly, as varied source ports make it.
+type paths struct {
+	*fabric
+	firstSwitch, cabled deviceID
+	trunks              [][]trunk           // by switch
+	toward              map[deviceID]*field // by rack
+}
+
+// A trunk is a link to another switch.
+type trunk struct {
+	to   int32 // counted from the first switch
+	port portID
+}
+
+type field struct {
+	distance []int16
+	inward   []int32 // the switches, farthest first
+}
+
+func newPaths(f *fabric) *paths {
+	g := f.cabling.Graph
+	p := &paths{fabric: f, firstSwitch: deviceID(g.Hosts), cabled: deviceID(len(g.Nodes)), trunks: make([][]trunk, g.Switches()), toward: map[deviceID]*field{}}
+	for i := range p.trunks {
+		for _, id := range f.devices[p.firstSwitch+deviceID(i)].ports {
+			if f.joinsSwitches(id) {
+				p.trunks[i] = append(p.trunks[i], trunk{int32(f.across(id) - p.firstSwitch), min(id, f.ports[id].peer)})
+			}
+		}
+	}
+	return p
+}
+
+func (p *paths) field(rack deviceID) *field {
+	if known := p.toward[rack]; known != nil {
+		return known
+	}
+	f := &field{distance: make([]int16, len(p.trunks)), inward: []int32{int32(rack - p.firstSwitch)}}
+	f.distance[f.inward[0]] = 1
+	for i := 0; i < len(f.inward); i++ {
+		for _, t := range p.trunks[f.inward[i]] {
+			if f.distance[t.to] == 0 {
+				f.distance[t.to], f.inward = f.distance[f.inward[i]]+1, append(f.inward, t.to)
+			}
+		}
+	}
+	slices.Reverse(f.inward)
+	p.toward[rack] = f
+	return f
+}
+
+// rackOf is noDevice for a host that is cabled to no switch.
+func (p *paths) rackOf(id deviceID) deviceID {
+	if id >= p.firstSwitch {
+		return id
+	}
+	if ports := p.devices[id].ports; len(ports) > 0 && p.across(ports[0]) >= p.firstSwitch {
+		return p.across(ports[0])
+	}
+	return noDevice
+}
+
+// exposure is how many probes cross each place: first the links by port, then the switches.
+type exposure []float64
+
+func (p *paths) newExposure() exposure {
+	return make(exposure, len(p.cabling.Graph.Ports)+len(p.trunks))
+}
+
+func (p *paths) placeAt(i int) place {
+	if ports := len(p.cabling.Graph.Ports); i >= ports {
+		return place{p.firstSwitch + deviceID(i-ports), noPort}
+	}
+	return place{p.ports[i].device, portID(i)}
+}
+
+// flow sends amounts from the switches to a rack, and uses the amounts up.
+func (p *paths) flow(amounts []float64, rack deviceID, into exposure) {
+	f, ofSwitches := p.field(rack), into[len(p.cabling.Graph.Ports):]
+	for _, at := range f.inward {
+		amount, ways := amounts[at], 0.0
+		if amount == 0 {
+			continue
+		}
+		amounts[at], ofSwitches[at] = 0, ofSwitches[at]+amount
+		for _, t := range p.trunks[at] {
+			if f.distance[t.to] < f.distance[at] {
+				ways++
+			}
+		}
+		for _, t := range p.trunks[at] {
+			if f.distance[t.to] < f.distance[at] {
+				amounts[t.to] += amount / ways
+				into[t.port] += amount / ways
+			}
+		}
+	}
+}
+
+// cross adds the link of a pair's end. A rack stands for all its hosts alike.
+func (p *paths) cross(end deviceID, amount float64, into exposure) {
+	if end < p.firstSwitch {
+		into[p.devices[end].ports[0]] += amount
+		return
+	}
+	own := slices.DeleteFunc(slices.Clone(p.devices[end].ports), func(id portID) bool { return !p.facesHost(id) })
+	for _, id := range own {
+		into[p.ports[id].peer] += amount / float64(len(own))
+	}
+}
+
+// A survey is the recent probes of one class.
+type survey struct {
+	*paths
+	sent, lost float64
+	byEnd      []float64
+	byRacks    map[deviceID][]float64 // from each switch, by the target's rack
+	lossy      []pair
+}
+
+func (p *paths) survey() *survey {
+	return &survey{paths: p, byEnd: make([]float64, p.cabled), byRacks: map[deviceID][]float64{}}
+}
+
+func (s *survey) add(p pair) {
+	from, to := s.rackOf(p.from), s.rackOf(p.to)
+	if from == noDevice || to == noDevice || p.sent == 0 {
+		return
+	}
+	amounts := s.byRacks[to]
+	if amounts == nil {
+		amounts = make([]float64, len(s.trunks))
+		s.byRacks[to] = amounts
+	}
+	amounts[from-s.firstSwitch] += p.sent
+	s.byEnd[p.from] += p.sent
+	s.byEnd[p.to] += p.sent
+	if s.sent, s.lost = s.sent+p.sent, s.lost+p.lost; p.lost > 0 {
+		s.lossy = append(s.lossy, p)
+	}
+}
+
+const (
+	mostPairs = 200  // of those that lose probes, which are enough to tell places apart
+	stray     = 0.02 // the share of losses that may have other causes
+	tie       = 2    // in the logarithm of the likelihood
+)
+
+// likeliest returns the places that best explain the losses, if just one loses a share of what crosses it.
+func (s *survey) likeliest() (places []place) {
+	all := s.newExposure()
+	for rack := s.firstSwitch; rack < s.cabled; rack++ {
+		if amounts := s.byRacks[rack]; amounts != nil {
+			s.flow(amounts, rack, all)
+		}
+	}
+	for end, amount := range s.byEnd {
+		if amount > 0 {
+			s.cross(deviceID(end), amount, all)
+		}
+	}
+	scores, own, amounts := s.newExposure(), s.newExposure(), make([]float64, len(s.trunks))
+	for i := 0; i < len(s.lossy); i += 1 + len(s.lossy)/mostPairs {
+		p := s.lossy[i]
+		amounts[s.rackOf(p.from)-s.firstSwitch] = 1
+		s.flow(amounts, s.rackOf(p.to), own)
+		s.cross(p.from, 1, own)
+		s.cross(p.to, 1, own)
+		for at, crossing := range own {
+			if crossing > 0 {
+				scores[at], own[at] = scores[at]+p.lost*math.Log1p((1-stray)/stray*crossing*s.sent/all[at]), 0
+			}
+		}
+	}
+	slices.SortStableFunc(s.lossy, func(a, b pair) int { return cmp.Compare(b.lost, a.lost) })
+	best := slices.Max(scores)
+	for at, score := range scores {
+		if score > 0 && score >= best-tie {
+			places = append(places, s.placeAt(at))
+		}
+	}
+	return places
+}
