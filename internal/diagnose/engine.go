@@ -20,6 +20,7 @@ type Engine struct {
 	*fabric
 	options  Options
 	now      telemetry.Instant
+	isLast   bool
 	lossless prioritySet
 	firings  map[laneID]firings
 	paths    *paths // made when probes are first lost
@@ -46,7 +47,7 @@ func New(cabling *telemetry.Cabling, options Options) *Engine {
 // Diagnose looks at each device's latest interval. A cause is looked for before its symptoms, which it then hides.
 func (e *Engine) Diagnose(now telemetry.Instant) Report {
 	e.now = now
-	r := newRound(e)
+	r := &round{Engine: e}
 	r.findDownLinks()
 	r.findCorruption()
 	for priority := range telemetry.WholePort + 1 {
@@ -65,6 +66,12 @@ func (e *Engine) Diagnose(now telemetry.Instant) Report {
 	return Report{e.ledger.incidents(), e.coverage()}
 }
 
+// Conclude is Diagnose for the last time. A link that stands still then cannot be asked to do so again.
+func (e *Engine) Conclude(now telemetry.Instant) Report {
+	e.isLast = true
+	return e.Diagnose(now)
+}
+
 // A round gathers the suspicions of one call of Diagnose.
 type round struct {
 	*Engine
@@ -72,8 +79,6 @@ type round struct {
 	down       []portID // one end of each link between switches
 	stormy     bool     // a storm or a deadlock is suspected
 }
-
-func newRound(e *Engine) *round { return &round{Engine: e} }
 
 func (r *round) suspect(s suspicion) { r.suspicions = append(r.suspicions, s) }
 

@@ -65,7 +65,7 @@ var natures = []nature{
 	{FlappingWatchdog, finding.WatchdogFlapping, finding.Error, 1},
 	{PauseStorm, finding.PauseStorm, finding.Error, 2},
 	{LosslessDrops, finding.LosslessDrop, finding.Error, 1},
-	{SilentPath, finding.SilentLoss, finding.Error, 3},
+	{SilentPath, finding.SilentDrop, finding.Warning, 3},
 	{CorruptingLink, finding.LinkErrors, finding.Warning, 2},
 	{SlowReceiver, finding.SlowReceiver, finding.Warning, 3},
 	{LostLink, finding.CongestionSpreading, finding.Warning, 2},

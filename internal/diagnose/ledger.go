@@ -90,7 +90,7 @@ func (e *Engine) record(suspicions []suspicion) {
 			d = &dossier{subject: s.subject, sightings: map[Kind]sightings{}, seen: s.seen}
 			l.cases[s.subject] = d
 		}
-		if d.add(&s) || e.options.Once {
+		if d.add(&s) || e.options.Once || e.isLast && !s.isGuess && (s.kind == Deadlock || s.kind == PauseStorm) {
 			e.open(d, &s)
 		}
 	}

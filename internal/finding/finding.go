@@ -101,7 +101,6 @@ const (
 // The codes that only live counters give.
 const (
 	WatchdogFlapping Code = "watchdog-flapping"
-	SilentLoss       Code = "silent-loss"
 	LinkDown         Code = "link-down"
 	Incast           Code = "incast"
 	LinkOverloaded   Code = "link-overloaded"

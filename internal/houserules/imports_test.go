@@ -90,6 +90,7 @@ var layers = []struct {
 		"internal/outage",
 		"internal/outfile",
 		"internal/plan",
+		"internal/replay",
 		"internal/report",
 		"internal/reproduce",
 		"internal/runfolder",

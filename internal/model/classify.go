@@ -118,6 +118,9 @@ func (p *Profile) Priority(m Marking) int {
 	return fallback
 }
 
+// PriorityOfDSCP classifies what a NIC sends with no VLAN priority of its own choosing.
+func (p *Profile) PriorityOfDSCP(dscp int) int { return p.Priority(p.mark(dscp, nil)) }
+
 // LosslessPriorities lists the priorities that a device pauses and is paused on.
 func (p *Profile) LosslessPriorities() []int {
 	if !*p.PFC.Enabled {

@@ -93,19 +93,20 @@ func CompileFabric(given *scenario.Scenario) (*Model, error) {
 	if IsInfiniBand(&given.Fabric) {
 		return nil, problem.Locate(problem.Key("topology", "is InfiniBand, and this command needs an Ethernet fabric"), given.Source)
 	}
-	return compileFabric(given)
+	return CompileEither(given)
 }
 
 // CompileSubnet is the same for InfiniBand. It has the tables too.
 func CompileSubnet(given *scenario.Scenario) (*Subnet, error) {
-	m, err := compileFabric(given)
+	m, err := CompileEither(given)
 	if err != nil {
 		return nil, err
 	}
 	return m.Subnet, nil
 }
 
-func compileFabric(given *scenario.Scenario) (*Model, error) {
+// CompileEither is the same for a fabric of either kind.
+func CompileEither(given *scenario.Scenario) (*Model, error) {
 	m := &Model{Scenario: new(*given)}
 	for _, step := range []func() error{func() error { return document.Check(m.Scenario) }, m.buildGraph, m.assignAddresses, m.buildAlgorithm, m.fillSettings} {
 		if err := step(); err != nil {

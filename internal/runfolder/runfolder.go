@@ -25,6 +25,8 @@ const (
 const (
 	summaryFile  = "summary.json"
 	flowsFile    = "flows.csv"
+	countersFile = "counters.csv"
+	probesFile   = "probes.csv"
 	reportFile   = "report.html"
 	scenarioFile = "scenario.yaml"
 )
@@ -36,7 +38,7 @@ type tableFile struct {
 
 var tables = []tableFile{
 	{flowsFile, writeFlows}, {"flow-times.csv", writeFlowTimes}, {"unfinished.csv", writeUnfinished},
-	{"ports.csv", writePorts}, {"counters.csv", writeCounters},
+	{"ports.csv", writePorts}, {countersFile, writeCounters},
 }
 
 // tablesOf adds those that only some runs have.
@@ -46,7 +48,7 @@ func tablesOf(hasJobs, hasProbes bool) []tableFile {
 		all = append(all, tableFile{"job-iterations.csv", writeIterations}, tableFile{"job-collectives.csv", writeCollectives})
 	}
 	if hasProbes {
-		all = append(all, tableFile{"probes.csv", writeProbes})
+		all = append(all, tableFile{probesFile, writeProbes})
 	}
 	return all
 }
