@@ -154,8 +154,8 @@ func (qp *QueuePair) PostSend(requests ...SendRequest) (int, error) {
 	return qp.provider.postSend(qp.sends)
 }
 
-// Prepare finds the way to a datagram's destination, which PostSend would otherwise stop to do. On a NIC that
-// takes a system call, and may wait for ARP. It is for those who time their datagrams.
+// Prepare finds the way to a datagram's destination, which PostSend would otherwise stop to do. That can
+// take system calls, and on a NIC a wait for ARP. It is for those who time their datagrams.
 func (qp *QueuePair) Prepare(to Destination) error {
 	if qp.options.Service != UD {
 		return errors.New("verbs: only a UD queue pair has destinations")

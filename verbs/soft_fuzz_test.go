@@ -88,7 +88,7 @@ func FuzzResponder(f *testing.F) {
 		var moves []move
 		for range 6 {
 			moves = append(moves, move{
-				Opcode: transport.Opcode(r.IntN(21)), Ahead: int8(r.IntN(8)/7 - r.IntN(8)/7), Region: uint8(r.IntN(1 + r.IntN(6))),
+				Opcode: transport.Opcode(r.IntN(21)), Ahead: [8]int8{-1, 1}[r.IntN(8)], Region: uint8(r.IntN(1 + r.IntN(6))),
 				Offset: int16(256 * r.IntN(4)), Length: uint16(256 * (1 + r.IntN(3))), Payload: 256,
 			})
 		}

@@ -85,7 +85,10 @@ func (d *softDevice) ringAlarm() {
 	d.enter()
 	defer d.leave()
 	rang := d.now
-	for i := 0; i < batchesBeforeTimeout && d.exchange(nil); i++ {
+	for range batchesBeforeTimeout {
+		if !d.exchange(nil) {
+			break
+		}
 	}
 	if d.closed {
 		return

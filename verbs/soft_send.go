@@ -46,17 +46,25 @@ func (qp *softQueuePair) postSend(requests []SendRequest) (int, error) {
 			return i, ErrQueueFull
 		}
 		slot := qp.sends.push()
-		segments := append(slot.Segments[:0], requests[i].Segments...)
+		storage := slot.Segments[:0]
+		storage = append(storage, requests[i].Segments...)
 		*slot = requests[i]
-		if slot.Segments = segments; qp.current != Ready {
+		if slot.Segments = storage; qp.current != Ready {
 			qp.flushSends()
 		}
 	}
 	return len(requests), nil
 }
 
-// prepare has nothing to do, since the kernel routes each packet.
-func (*softQueuePair) prepare(Destination) error { return nil }
+func (qp *softQueuePair) prepare(to Destination) error {
+	qp.device.mu.Lock()
+	defer qp.device.mu.Unlock()
+	if qp.closed {
+		return ErrClosed
+	}
+	qp.device.conn.Prepare(flowTo(to.Addr, to.Route, qp.number, to.QPN).SourcePort)
+	return nil
+}
 
 func (qp *softQueuePair) requestOf(p *part) *SendRequest {
 	return qp.sends.at(int(p.request - qp.retired))

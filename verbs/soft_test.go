@@ -80,6 +80,20 @@ func TestEachDatagramHasItsOwnRoute(t *testing.T) {
 	}
 }
 
+func TestPreparingADestinationOpensItsSourcePort(t *testing.T) {
+	s, peer := scriptedPair(t, UD)
+	to := Destination{Addr: peer.addr, Route: Route{FlowLabel: 1}}
+	succeed(t, s.qp.Prepare(to))
+	if conn, err := net.ListenUDP("udp", net.UDPAddrFromAddrPort(netip.AddrPortFrom(s.device.Addr(), 49153))); err == nil {
+		t.Error("the port is still free")
+		succeed(t, conn.Close())
+	}
+	succeed(t, s.device.Close())
+	if err := s.qp.Prepare(to); !errors.Is(err, ErrClosed) {
+		t.Errorf("after Close, got %v", err)
+	}
+}
+
 func TestATimestampIsOfTheArrivalAndNotOfTheHandling(t *testing.T) {
 	s := rig{}.station(t)
 	s.cq = got(s.device.NewCompletionQueue(CompletionQueueOptions{Timestamps: true}))

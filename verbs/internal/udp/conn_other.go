@@ -23,5 +23,6 @@ func (*Conn) Buffer() int              { return 0 }
 func (*Conn) Receive() []Datagram      { return nil }
 func (*Conn) HasRoom() bool            { return false }
 func (*Conn) Add(*Flow, int) []byte    { return nil }
+func (*Conn) Prepare(uint16)           {}
 func (*Conn) Flush() bool              { return true }
 func (*Conn) Close() error             { return nil }

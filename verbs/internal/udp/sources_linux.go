@@ -20,6 +20,13 @@ type source struct {
 	lastUse    uint64
 }
 
+// Prepare opens a source port ahead of its first packet, unless that might close one with packets queued.
+func (c *Conn) Prepare(sourcePort uint16) {
+	if c.end == 0 {
+		c.sourceFor(sourcePort)
+	}
+}
+
 func (c *Conn) sourceFor(wish uint16) *source {
 	s := c.byWish[wish]
 	if s == nil {
