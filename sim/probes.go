@@ -102,10 +102,12 @@ func (r *Result) summariseProbes() {
 		}
 		i := scopes*slices.Index(t.Mesh.Classes, p.DSCP) + int(t.Mesh.Scope(spec.Src, spec.Dst))
 		key, lost := pair{spec.Src, spec.Dst, spec.DSCP}, 0
-		if p.Status == Lost || p.Status == Late {
+		switch p.Status {
+		case Lost, Late:
 			lost = 1
-		} else if p.Status == Answered {
+		case Answered:
 			times[i] = append(times[i], p.RoundTrip.Nanoseconds())
+		case Pending:
 		}
 		groups[i] = ProbeGroup{DSCP: p.DSCP, Scope: p.Scope, Sent: groups[i].Sent + 1, Lost: groups[i].Lost + lost}
 		pairs[key] = ProbedPair{p.Src, p.Dst, p.DSCP, pairs[key].Sent + 1, pairs[key].Lost + lost}

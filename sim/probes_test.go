@@ -1,6 +1,7 @@
 package sim_test
 
 import (
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -128,5 +129,24 @@ func TestABadPingmeshOrSilentFaultIsRefused(t *testing.T) {
 		if _, err := sim.Run(t.Context(), parse(t, probed, set), sim.Options{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %s", set, err, want)
 		}
+	}
+}
+
+func TestARunGoesOnThroughADeadlockUntilItsProbesAreSettled(t *testing.T) {
+	text, err := os.ReadFile("../examples/deadlock.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	o, lost := simulate(t, string(text), "workload.1={pingmesh: {every: 10us, duration: 2ms}}"), map[int]int{}
+	for p := range o.Probes() {
+		if p.Sent > ms && p.Status != sim.Answered {
+			lost[p.DSCP]++
+		}
+		if p.Status == sim.Pending {
+			t.Fatalf("%+v", p)
+		}
+	}
+	if o.Summary.Ended != "deadlocked" || !o.has("pfc-deadlock") || len(lost) != 1 || lost[26] == 0 {
+		t.Errorf("the run was %s, and lost %v", o.Summary.Ended, lost)
 	}
 }

@@ -94,7 +94,8 @@ func encodeAgain(t *testing.T, f roce.Frame) []byte {
 	t.Helper()
 	if f.Kind == roce.PFC {
 		return f.AppendPFC(nil)
-	} else if f.Kind == roce.Other {
+	}
+	if f.Kind == roce.Other {
 		return nil
 	}
 	var h roce.Headers

@@ -35,6 +35,7 @@ workload:
   - {flows: [{src: h0, dst: h2, size: 300001B}, {src: h3, dst: h0, size: 1B}], transport: tcp}
   - {broadcast: {from: [h1], size: 3KB}}
   - {multicast: {from: [h2], size: 3KB}}
+  - {pingmesh: {every: 20us}}
   - {job: {steps: [{collective: all-reduce, size: 100KB}]}}
 `
 

@@ -38,14 +38,14 @@ func Requested(ctx context.Context) *Tap {
 // Find looks up the port.
 func (t *Tap) Find(g *graph.Graph) (graph.PortID, error) {
 	name, fits := t.Port, func(graph.PortID) bool { return true }
-	if _, err := g.Device(name); err == nil { // its name may have either mark in it
-	} else if own, other, ok := strings.Cut(name, ","); ok {
+	_, errWhole := g.Device(name) // which may have either mark in it
+	if own, other, ok := strings.Cut(name, ","); ok && errWhole != nil {
 		peer, err := g.Device(strings.TrimSpace(other))
 		if err != nil {
 			return 0, err
 		}
 		name, fits = own, func(id graph.PortID) bool { return g.Ports[id].PeerNode == peer }
-	} else if i := strings.LastIndexByte(name, ':'); i >= 0 {
+	} else if i := strings.LastIndexByte(name, ':'); i >= 0 && errWhole != nil {
 		name, fits = name[:i], func(id graph.PortID) bool { return strconv.Itoa(g.PortNumber(id)) == t.Port[i+1:] }
 	}
 	node, err := g.Device(name)
