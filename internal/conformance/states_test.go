@@ -126,3 +126,19 @@ func TestClosingADeviceClosesAllOfIt(t *testing.T) {
 		check(t, a.mr.Close())
 	})
 }
+
+func TestAReceiverMayCloseAtOnce(t *testing.T) {
+	a, b := pair(t, verbs.RC)
+	const rounds = 50 // enough for a device to start holding acknowledgements back
+	for round := range uint64(rounds) {
+		a.receive(rounds, nil)
+		b.receive(round, nil)
+		a.post(verbs.SendRequest{ID: round, Unsignaled: round < rounds-1})
+		if b.expect(round, verbs.Success); round < rounds-1 {
+			b.post(verbs.SendRequest{Unsignaled: true})
+			a.expect(rounds, verbs.Success)
+		}
+	}
+	check(t, b.device.Close())
+	a.expect(rounds-1, verbs.Success)
+}

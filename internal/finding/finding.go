@@ -106,6 +106,15 @@ const (
 	LinkOverloaded   Code = "link-overloaded"
 )
 
+// The codes that only sluice ping and sluice perf give.
+const (
+	PeerAbsent    Code = "peer-absent"
+	PeerMismatch  Code = "peer-mismatch"
+	WrongGID      Code = "wrong-gid"
+	NoRDMAPath    Code = "no-rdma-path"
+	DSCPRewritten Code = "dscp-rewritten"
+)
+
 // Finding is one cause of trouble.
 type Finding struct {
 	Code     Code     `json:"code"`

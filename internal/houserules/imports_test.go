@@ -87,6 +87,7 @@ var layers = []struct {
 		"internal/ibcheck",
 		"internal/ibplan",
 		"internal/load",
+		"internal/measure",
 		"internal/outage",
 		"internal/outfile",
 		"internal/plan",

@@ -32,6 +32,7 @@ type direction struct {
 	loss    float64
 	random  *rand.Rand
 	dropped int
+	spoil   func(frame []byte)
 }
 
 func layCable() (*cable, error) {
@@ -108,15 +109,44 @@ func (d *direction) carry(from, to *os.File) {
 func (d *direction) loses(frame []byte) bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.loss == 0 {
+	if d.loss == 0 && d.spoil == nil {
 		return false
 	}
 	udp, ok := gopacket.NewPacket(frame, layers.LayerTypeEthernet, gopacket.Lazy).TransportLayer().(*layers.UDP)
-	if !ok || udp.DstPort != 4791 || d.random.Float64() >= d.loss {
+	switch {
+	case !ok || udp.DstPort != 4791:
+		return false
+	case d.spoil != nil:
+		d.spoil(frame)
+		return false
+	case d.random.Float64() >= d.loss:
 		return false
 	}
 	d.dropped++
 	return true
+}
+
+// alter changes each RoCE packet until the test ends.
+func (d *direction) alter(t *testing.T, spoil func(frame []byte)) {
+	use := func(spoil func([]byte)) {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		d.spoil = spoil
+	}
+	use(spoil)
+	t.Cleanup(func() { use(nil) })
+}
+
+// drop loses a share of the RoCE packets until the test ends.
+func (d *direction) drop(t *testing.T, share float64) {
+	d.set(share, 1)
+	t.Cleanup(func() { d.set(0, 0) })
+}
+
+func (d *direction) isLossy() bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.loss > 0
 }
 
 func (d *direction) set(loss float64, seed uint64) (dropped int) {

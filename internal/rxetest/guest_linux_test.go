@@ -4,13 +4,13 @@ package rxetest
 
 import (
 	"bufio"
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net"
 	"os"
 	"os/exec"
-	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -65,7 +65,7 @@ func bootGuest() error {
 		_ = g.script.Wait() // it has said why
 		close(g.ended)
 	}()
-	for deadline := time.After(2 * patience); ; {
+	for deadline := time.After(3 * time.Minute); ; {
 		if _, err := g.run("true", time.Second); err == nil {
 			return nil
 		}
@@ -139,7 +139,7 @@ func watch(t *testing.T, line string, wait func() (string, error), kill func()) 
 			kill()
 		}
 		if output, err := p.wait(); t.Failed() {
-			t.Logf("%s: %v\n%s", line, err, output)
+			t.Logf("%s: %v\n%s", line, err, output[max(0, len(output)-4000):])
 		}
 	})
 	return p
@@ -164,15 +164,6 @@ func (g *guest) start(t *testing.T, line string) process {
 	return watch(t, line, wait, func() { _, _ = g.run("kill -9 "+pid, patience) }) // it may have just ended
 }
 
-// await waits until a command in the guest prints a text.
-func (g *guest) await(t *testing.T, line, text string) {
-	t.Helper()
-	eventually(t, line+" shows "+text, func() bool {
-		output, _ := g.run(line, patience) // a failure prints no such text
-		return strings.Contains(output, text)
-	})
-}
-
 func eventually(t *testing.T, what string, holds func() bool) {
 	t.Helper()
 	for deadline := time.Now().Add(patience); !holds(); time.Sleep(20 * time.Millisecond) {
@@ -182,7 +173,23 @@ func eventually(t *testing.T, what string, holds func() bool) {
 	}
 }
 
-// listening is how /proc/net/tcp and tcp6 show a socket that listens on a port.
-func listening(port int) string {
-	return ":" + strings.ToUpper(strconv.FormatInt(int64(port), 16)) + " 00000000"
+// startHere runs the static build of sluice on this side.
+func startHere(t *testing.T, arguments string) process {
+	t.Helper()
+	var output strings.Builder
+	cmd := exec.CommandContext(within(t), built("sluice"), strings.Fields(arguments)...)
+	cmd.Stdout, cmd.Stderr = &output, &output
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	return watch(t, "sluice "+arguments, func() (string, error) {
+		err := cmd.Wait()
+		return output.String(), err
+	}, func() { _ = cmd.Process.Kill() }) // it may have just ended
+}
+
+func within(t *testing.T) context.Context {
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	t.Cleanup(cancel)
+	return ctx
 }
