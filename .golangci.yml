@@ -36,3 +36,7 @@ linters:
     rules:
       - path: _test\.go
         linters: [gocognit]
+      # It sees the pointer checks that cgo generates.
+      - path: verbs/nic_
+        text: dupSubExpr
+        linters: [gocritic]

@@ -59,7 +59,8 @@ const gidFix = "Give the other end the index of a RoCE v2 GID that can be reache
 	"ibv_devinfo -v lists them. To sluice, give that address as --bind."
 
 func (s *session) checkGID(peer netip.Addr) error {
-	own, fault := s.device.Addr(), ""
+	own := s.device.Addr()
+	var fault string
 	switch {
 	case peer.IsUnspecified() || peer.IsMulticast():
 		fault = "is no host's address"

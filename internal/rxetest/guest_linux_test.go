@@ -66,7 +66,7 @@ func bootGuest() error {
 		close(g.ended)
 	}()
 	for deadline := time.After(3 * time.Minute); ; {
-		if _, err := g.run("true", time.Second); err == nil {
+		if g.run("true", time.Second) == nil {
 			return nil
 		}
 		select {
@@ -112,12 +112,12 @@ func (g *guest) shell(line string, connectWithin time.Duration) (pid string, wai
 	}, nil
 }
 
-func (g *guest) run(line string, connectWithin time.Duration) (string, error) {
+func (g *guest) run(line string, connectWithin time.Duration) error {
 	_, wait, err := g.shell(line, connectWithin)
-	if err != nil {
-		return "", err
+	if err == nil {
+		_, err = wait()
 	}
-	return wait()
+	return err
 }
 
 // process is a program on either side. It is killed with the test, which shows its output on failure.
@@ -161,7 +161,7 @@ func (g *guest) start(t *testing.T, line string) process {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return watch(t, line, wait, func() { _, _ = g.run("kill -9 "+pid, patience) }) // it may have just ended
+	return watch(t, line, wait, func() { _ = g.run("kill -9 "+pid, patience) }) // it may have just ended
 }
 
 func eventually(t *testing.T, what string, holds func() bool) {

@@ -56,8 +56,9 @@ func ParseTest(message []byte) (Test, error) {
 
 // Small messages of perftest take turns in a cycle buffer, a cache line apart. The larger of the two sides' values holds.
 const (
-	CycleBuffer, CacheLine = 4096, 64
-	maxCycleBuffer         = 16 << 20
+	CycleBuffer    = 4096
+	CacheLine      = 64
+	maxCycleBuffer = 16 << 20
 )
 
 // Length is the message for one of those.
