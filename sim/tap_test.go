@@ -14,6 +14,7 @@ import (
 	"github.com/sluice/sluice/internal/tap"
 	"github.com/sluice/sluice/scenario"
 	"github.com/sluice/sluice/sim/internal/network"
+	"github.com/sluice/sluice/sim/internal/wire"
 	"github.com/sluice/sluice/units"
 )
 
@@ -72,6 +73,11 @@ func TestATapChangesNothingAndSeesTheSameOnAnyThreads(t *testing.T) {
 		for lane := range r.network.Wire.Lanes {
 			volume := r.network.Wire.Volumes[r.network.Wire.Index(id, lane)]
 			counted += volume.TxPackets + volume.RxPackets
+			for _, cause := range []wire.Cause{wire.NICBufferFull, wire.NoReceive, wire.NoRoute} {
+				if int(id) < m.Graph.HostPorts() { // a NIC does not count as received what it turns away
+					counted += r.network.Wire.Drops(id, lane, cause)
+				}
+			}
 		}
 		if got := decoded(t, file); r.ending == network.Drained && got.Packets-got.PauseFrames != counted {
 			t.Errorf("%d packets in the capture, and %d counted", got.Packets-got.PauseFrames, counted)
