@@ -13,11 +13,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sluice/sluice/internal/agent"
+	"github.com/sluice/sluice/internal/agent/counters"
 )
 
 type agentFlags struct {
-	listen   string
-	pingmesh pingmeshFlags
+	listen, sysfs string
+	once          bool
+	pingmesh      pingmeshFlags
 }
 
 func agentCommand() *cobra.Command {
@@ -25,29 +27,38 @@ func agentCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "agent",
 		Short: "Measure on a host, for Prometheus",
-		Long: `Run on each host of a fabric, and serve what it measures at /metrics until it is interrupted.
+		Long: `Run on each host of a fabric, and serve what it measures at /metrics until it is interrupted: the counters and QoS
+settings of its RDMA devices, and of their interfaces. It changes nothing, and reading them needs no privilege.
+With --once it prints them and ends; sluice diagnose reads that.
 
 With --fabric it is part of a pingmesh: it probes some other hosts in each class of traffic, and answers their probes.
 The file is a scenario with the hosts' addresses, the same on all of them.
 
-Exit status: 0 after an interrupt, 2 for bad input or if it cannot run.`,
-		Example: `  sluice agent --fabric fabric.yaml
+Exit status: 0 after an interrupt or --once, 2 for bad input or if it cannot run.`,
+		Example: `  sluice agent --once
+  sluice agent --fabric fabric.yaml
   sluice agent --fabric fabric.yaml --nic mlx5_0,mlx5_1 --listen 192.0.2.7:9791`,
 		Args: cobra.NoArgs,
 		RunE: f.run,
 	}
 	cmd.Flags().StringVar(&f.listen, "listen", "127.0.0.1:9791", "serve /metrics at this `address`, without authentication")
+	cmd.Flags().BoolVar(&f.once, "once", false, "print the counters in Prometheus's text format, and end")
+	cmd.Flags().StringVar(&f.sysfs, "sysfs", counters.Sysfs, "the `folder` that stands for /sys")
 	f.pingmesh.addFlags(cmd)
 	return cmd
 }
 
 // parts are those that the flags ask for.
 func (f *agentFlags) parts(cmd *cobra.Command) ([]prometheus.Collector, error) {
-	parts, err := f.pingmesh.parts(cmd)
-	if err == nil && len(parts) == 0 {
-		err = usageError(cmd, errors.New("there is nothing to measure without --fabric"))
+	if f.once && (f.pingmesh.fabric != "" || cmd.Flags().Changed("listen")) {
+		return nil, usageError(cmd, errors.New("--once neither probes nor listens; leave out --fabric and --listen"))
 	}
-	return parts, err
+	host, err := counters.New(f.sysfs, func(message string) { warn(cmd, message) })
+	if err != nil {
+		return nil, fmt.Errorf("--sysfs: %w", err)
+	}
+	parts, err := f.pingmesh.parts(cmd)
+	return append(parts, host), err
 }
 
 func (f *agentFlags) run(cmd *cobra.Command, _ []string) error {
@@ -62,6 +73,9 @@ func (f *agentFlags) run(cmd *cobra.Command, _ []string) error {
 		if err := a.Add(part); err != nil {
 			return err
 		}
+	}
+	if f.once {
+		return a.Print(cmd.OutOrStdout())
 	}
 	if f.listen == "" { // which Go would take for every address
 		return usageError(cmd, errors.New("--listen needs an address and a port"))

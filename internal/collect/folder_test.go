@@ -161,11 +161,6 @@ func TestBadFolders(t *testing.T) {
 }
 
 func TestCabling(t *testing.T) {
-	cablingOf := func(text string) *telemetry.Cabling {
-		c, err := Cabling([]string{files{"fabric": text}.write(t)})
-		must(t, err)
-		return c
-	}
 	links := func(c *telemetry.Cabling, device string) (all []string) {
 		node, err := c.Graph.Device(device)
 		must(t, err)
@@ -181,11 +176,11 @@ func TestCabling(t *testing.T) {
 		{`{"DEVICE_METADATA": {"localhost": {"hostname": "leaf1"}}, "PORT": {"Ethernet0": {"alias": "etp1", "admin_status": "up"}},
 			"DEVICE_NEIGHBOR": {"Ethernet0": {"name": "spine1", "port": "Ethernet4"}}}`, "leaf1", "Ethernet0=etp1 spine1:Ethernet4"},
 	} {
-		if have := strings.Join(links(cablingOf(c.text), c.device), ", "); have != c.want {
+		if have := strings.Join(links(cablingOf(t, c.text), c.device), ", "); have != c.want {
 			t.Errorf("%s has %s; want %s", c.device, have, c.want)
 		}
 	}
-	subnet := cablingOf(ibnetdiscover)
+	subnet := cablingOf(t, ibnetdiscover)
 	for alias, want := range map[string]graph.NodeID{"0x0000000000000010": 2, "lid 2": 2, "0x0000000000000031": 1, "0x0000000000000030": 1, "gpu1": 0} {
 		if have, ok := subnet.DeviceAliases[alias]; !ok || have != want {
 			t.Errorf("%s is node %d; want %d", alias, have, want)

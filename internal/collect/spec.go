@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/url"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -58,8 +59,8 @@ func parseSources(file textfile.File) ([]Spec, error) {
 		Sources []Spec `yaml:"sources" required:"true"`
 	}
 	origins, err := document.Load(file, &list)
-	if p, ok := errors.AsType[*problem.Problem](err); ok && strings.Contains(p.Cause, "@") {
-		p.Cause = "expected keys such as url, with no password among them" // in place of a quotation of one
+	if p, ok := errors.AsType[*problem.Problem](err); ok {
+		withoutQuotations(p)
 	}
 	for i := 0; err == nil && i < len(list.Sources); i++ {
 		s := &list.Sources[i]
@@ -71,6 +72,18 @@ func parseSources(file textfile.File) ([]Spec, error) {
 		return nil, err
 	}
 	return list.Sources, nil
+}
+
+var (
+	quotation = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+	misspelt  = regexp.MustCompile(`^unknown key "[a-z_]+"`)
+)
+
+// withoutQuotations keeps out of an error a secret that was put where it does not belong.
+func withoutQuotations(p *problem.Problem) {
+	if !misspelt.MatchString(p.Cause) {
+		p.Cause = quotation.ReplaceAllString(p.Cause, "what is there")
+	}
 }
 
 // ParseSource reads a URL, whose query may have the other keys: redis://{switch}?password_env=NAME.

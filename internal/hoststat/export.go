@@ -49,6 +49,14 @@ func (h *Host) Series() (all []Series) {
 	return append(all, readTime.series(h.ReadAt.Seconds(), nil, nil))
 }
 
+// valueOf divides where it can, since a millionth is not exact.
+func (m *metric) valueOf(count uint64) float64 {
+	if m.factor == microseconds {
+		return float64(count) / 1e6
+	}
+	return float64(count) * cmp.Or(m.factor, 1)
+}
+
 // OneIf is a truth as a count.
 func OneIf(holds bool) uint64 {
 	if holds {
@@ -64,7 +72,7 @@ func (c Counts) appendSeries(all []Series, metrics []*metric, names, values []st
 			if !shows || isSaturated(name, count) {
 				continue
 			}
-			if value := float64(count) * cmp.Or(m.factor, 1); m.label == "" {
+			if value := m.valueOf(count); m.label == "" {
 				all = append(all, m.series(value, names, values))
 			} else {
 				all = append(all, m.series(value, names, values, m.label, label))

@@ -160,3 +160,19 @@ func (c Counts) sum(names ...string) (total uint64, present bool) {
 func (c Counts) HasErrors() bool {
 	return c["symbol_error"]|c["port_rcv_errors"]|c["link_downed"]|c["port_xmit_discards"]|c["port_xmit_wait"] != 0
 }
+
+// Rising yields each count that only rises, and has not saturated, with the counts that it is among.
+func (h *Host) Rising(yield func(Counts, string) bool) {
+	all := slices.Collect(maps.Values(h.NICs))
+	for _, port := range h.Ports {
+		all = append(all, port.Counts)
+	}
+	for _, counts := range all {
+		for name, value := range counts {
+			rises := IsNICStatistic(name) || IsPortCounter(name) || name == CarrierDowns
+			if rises && !isSaturated(name, value) && !yield(counts, name) {
+				return
+			}
+		}
+	}
+}

@@ -25,6 +25,8 @@ const patience = 5 * time.Minute
 type Subnet struct {
 	// Dir is the working directory of every program, and holds OpenSM's dumps.
 	Dir string
+	// Socket is the value of IBSIM_SOCKNAME.
+	Socket string
 
 	t   testing.TB
 	env []string
@@ -37,8 +39,8 @@ func Start(t testing.TB, topology string) *Subnet {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s := &Subnet{Dir: t.TempDir(), t: t}
 	socket := "sluice" + rand.Text()
+	s := &Subnet{Dir: t.TempDir(), Socket: socket, t: t}
 	s.env = append(os.Environ(), "IBSIM_SOCKNAME="+socket, "OSM_CACHE_DIR="+s.Dir, "OSM_TMP_DIR="+s.Dir,
 		"IBSIM_SERVER_NAME=", "SIM_HOST=", "LD_PRELOAD=")
 	nodes, switches, ports := room(file)

@@ -162,7 +162,7 @@ func (m *maker) number(table string, o *object, field string) (uint64, bool) {
 	value, err := strconv.ParseUint(text, 10, 64)
 	if err != nil {
 		if m.garbled++; m.garbled == 1 {
-			m.remarks = append(m.remarks, fmt.Sprintf("%s of %s is %q, not a count; such values are left out", field, problem.Clip(o.name()), problem.Clip(text)))
+			m.remarks = append(m.remarks, fmt.Sprintf("%s of %s is not a count; such values are left out", field, problem.Clip(o.name())))
 		}
 	}
 	return value, err == nil

@@ -28,7 +28,7 @@ type reader struct {
 
 var (
 	// joiner makes one word of each heading and cell that has several.
-	joiner = strings.NewReplacer("Port Rx", "Rx", "Port Tx", "Tx", "STORM DETECTED", "DETECTED", " LAST OK", "_LAST_OK", " OK/DROP", "_OK/DROP",
+	joiner = strings.NewReplacer("Port Rx ", "Rx ", "Port Tx ", "Tx ", "STORM DETECTED", "DETECTED", " LAST OK", "_LAST_OK", " OK/DROP", "_OK/DROP",
 		" B/s", "", " KB/s", "", " MB/s", "", " GB/s", "")
 	groupedDigits = regexp.MustCompile(`^\d{1,3}(,\d{3})+$`)
 )
@@ -61,13 +61,13 @@ func tableOf(title, heading string) table {
 	}
 	columns := strings.Fields(joiner.Replace(heading))
 	switch {
-	case slices.Contains(columns, "PFC0") && (columns[0] == "Rx" || columns[0] == "Tx"):
+	case columns[0] == "Rx" || columns[0] == "Tx":
 		return table{columns, func(r *reader, column, cell string, row []string) {
 			if priority, ok := strings.CutPrefix(column, "PFC"); ok {
 				r.count(row[0], countersdb.PortPrefix+"PFC_"+priority+"_"+strings.ToUpper(columns[0])+"_PKTS", cell)
 			}
 		}}
-	case slices.Contains(columns, "PG0") && strings.Contains(title, "dropped packets"):
+	case strings.Contains(title, "PG dropped packets"):
 		return table{columns, (*reader).takeGroup}
 	case slices.Contains(columns, "TxQ"):
 		return table{columns, (*reader).takeQueue}

@@ -9,6 +9,7 @@ import (
 
 // layouts are those of date in English and C locales, and with -R, -I and --rfc-3339.
 var layouts = []string{
+	"Mon Jan 2 15:04:05 -07 2006", "Mon Jan 2 15:04:05 -0700 2006",
 	"Mon Jan 2 15:04:05 MST 2006", "Mon Jan 2 03:04:05 PM MST 2006", "Mon 2 Jan 2006 03:04:05 PM MST", "Mon 2 Jan 2006 15:04:05 MST",
 	"Mon 2 Jan 15:04:05 MST 2006", "Mon, 2 Jan 2006 15:04:05 -0700", time.RFC3339, "2006-01-02T15:04:05-0700",
 	"2006-01-02 15:04:05Z07:00", time.DateTime,

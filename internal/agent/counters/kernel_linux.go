@@ -1,0 +1,134 @@
+package counters
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"net"
+	"os"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/sluice/sluice/internal/hoststat"
+)
+
+// kernel asks by ioctl and netlink. Nothing here needs a privilege, or changes anything.
+type kernel struct{}
+
+func isSysfs(root string) bool {
+	var info unix.Statfs_t
+	return unix.Statfs(root, &info) == nil && info.Type == unix.SYSFS_MAGIC
+}
+
+// readStart takes three system calls, where package os takes eight.
+func readStart(path string, into []byte) (int, error) {
+	file, err := unix.Open(path, unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return 0, err
+	}
+	defer unix.Close(file)
+	return unix.Read(file, into)
+}
+
+// request is struct ifreq.
+type request struct {
+	name [unix.IFNAMSIZ]byte
+	data unsafe.Pointer
+	_    [16]byte
+}
+
+func call(code uintptr, ifreq unsafe.Pointer) error {
+	socket, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return err
+	}
+	defer unix.Close(socket)
+	if _, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(socket), code, uintptr(ifreq)); errno != 0 {
+		return errno
+	}
+	return nil
+}
+
+func (kernel) address(name string) string {
+	// The address is written where a request has its pointer, so this is a request without one.
+	var r struct {
+		name    [unix.IFNAMSIZ]byte
+		family  uint16
+		address [6]byte
+		_       [16]byte
+	}
+	copy(r.name[:len(r.name)-1], name)
+	if call(unix.SIOCGIFHWADDR, unsafe.Pointer(&r)) != nil {
+		return ""
+	}
+	return net.HardwareAddr(r.address[:]).String()
+}
+
+// ethtool puts some words at the start of the buffer, and has the kernel fill it in.
+func ethtool(name string, buffer []byte, words ...uint32) error {
+	for i, word := range words {
+		binary.NativeEndian.PutUint32(buffer[4*i:], word)
+	}
+	r := request{data: unsafe.Pointer(&buffer[0])}
+	copy(r.name[:len(r.name)-1], name)
+	return call(unix.SIOCETHTOOL, unsafe.Pointer(&r))
+}
+
+func wordOf(buffer []byte, index int) uint32 { return binary.NativeEndian.Uint32(buffer[4*index:]) }
+
+func (kernel) pause(name string, into hoststat.Counts) error {
+	answer := make([]byte, 16) // command, autonegotiation, rx, tx
+	err := ethtool(name, answer, unix.ETHTOOL_GPAUSEPARAM)
+	if err == nil {
+		into[hoststat.PausePrefix+"rx"], into[hoststat.PausePrefix+"tx"] = uint64(wordOf(answer, 2)), uint64(wordOf(answer, 3))
+	}
+	return err
+}
+
+func (kernel) statistics(name string, into hoststat.Counts) error {
+	return eachStatistic(name, func(statistic []byte, value uint64) {
+		if hoststat.IsNICStatistic(string(statistic)) {
+			into[string(statistic)] = value
+		}
+	})
+}
+
+var errChanged = errors.New("the list of statistics changed while it was read")
+
+// eachStatistic asks for the names every time, since turning PFC on or off moves the values among them.
+func eachStatistic(name string, take func(statistic []byte, value uint64)) error {
+	const statisticsSet, nameLength, namesAt, valuesAt = 1, 32, 12, 8
+	info := make([]byte, 20) // command, nothing, a mask of 64 bits, the length of each set in it
+	binary.NativeEndian.PutUint64(info[8:], 1<<statisticsSet)
+	if err := ethtool(name, info, unix.ETHTOOL_GSSET_INFO); err != nil || wordOf(info, 4) == 0 {
+		return err
+	}
+	count := wordOf(info, 4)
+	// Older kernels write as many as there are by now, whatever room there is. A page that cannot be written stops them.
+	page := os.Getpagesize()
+	room := (valuesAt + 8*int(count) + namesAt + nameLength*int(count) + page - 1) / page * page
+	memory, err := unix.Mmap(-1, 0, room+page, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = unix.Munmap(memory) }() // which fails only for memory that is not mapped
+	values, names := memory, memory[valuesAt+8*int(count):]
+	if err := unix.Mprotect(memory[room:], unix.PROT_NONE); err != nil {
+		return err
+	}
+	if err := ethtool(name, names, unix.ETHTOOL_GSTRINGS, statisticsSet, count); err != nil {
+		return err
+	}
+	named := wordOf(names, 2)
+	if err := ethtool(name, values, unix.ETHTOOL_GSTATS, count); err != nil {
+		return err
+	} else if named != count || wordOf(values, 1) != count {
+		return errChanged
+	}
+	for i := range int(count) {
+		statistic, _, _ := bytes.Cut(names[namesAt+nameLength*i:][:nameLength], []byte{0})
+		take(statistic, binary.NativeEndian.Uint64(values[valuesAt+8*i:]))
+	}
+	return nil
+}

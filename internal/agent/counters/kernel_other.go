@@ -1,0 +1,34 @@
+//go:build !linux
+
+package counters
+
+import (
+	"errors"
+	"io"
+	"os"
+
+	"github.com/sluice/sluice/internal/hoststat"
+)
+
+// kernel has nothing: only a copied tree can be read here.
+type kernel struct{}
+
+func (kernel) address(string) string                    { return "" }
+func (kernel) statistics(string, hoststat.Counts) error { return errors.ErrUnsupported }
+func (kernel) pause(string, hoststat.Counts) error      { return errors.ErrUnsupported }
+func (kernel) dcb(string, hoststat.Counts) error        { return errors.ErrUnsupported }
+
+func isSysfs(string) bool { return false }
+
+func readStart(path string, into []byte) (int, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return 0, err
+	}
+	defer file.Close()
+	length, err := file.Read(into)
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return length, err
+}

@@ -1,0 +1,32 @@
+package ethtool
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/sluice/sluice/internal/textfile"
+)
+
+const sample = "NIC statistics:\n     rx_packets: 5\n     rx_prio3_pause: 696\n--- ens2f1np1 ---\nNIC statistics:\ntx_prio0_bytes:7\n"
+
+func TestRead(t *testing.T) {
+	nics, err := Read(textfile.File{Text: sample}, Interface("sudo ethtool -S eth0 | grep prio"))
+	if have := fmt.Sprint(nics); err != nil || have != "map[ens2f1np1:map[tx_prio0_bytes:7] eth0:map[rx_prio3_pause:696]]" {
+		t.Errorf("%s, %v", have, err)
+	}
+	for _, command := range []string{"ethtool -S $N", "ethtool -S eth0; ethtool -S eth1", "ethtool -a eth0"} {
+		if name := Interface(command); name != "" {
+			t.Errorf("%q is of %q", command, name)
+		}
+	}
+}
+
+func FuzzRead(f *testing.F) {
+	f.Add(sample)
+	f.Fuzz(func(t *testing.T, text string) {
+		if _, err := Read(textfile.File{Name: "f", Text: text}, ""); err != nil && !strings.HasPrefix(err.Error(), "f:") {
+			t.Errorf("the error has no place: %v", err)
+		}
+	})
+}
