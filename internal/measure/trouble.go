@@ -173,8 +173,8 @@ const unreliableFix = "Under UC and UD no acknowledgement holds a sender back, s
 
 func (s *session) warnOfResending() {
 	switch r := &s.result; {
-	case r.NAKs > 0:
-		s.note(finding.Warning, &trouble{finding.PacketLoss, "NAKs told of packets that were lost or reordered. Resending them is in the figures.", lossFix})
+	case r.NAKs > 0 || r.Resent != nil && *r.Resent > 0 && r.Timeouts+r.RNRNAKs == 0: // a gap in a READ's answer brings no NAK
+		s.note(finding.Warning, &trouble{finding.PacketLoss, "Packets were lost or reordered. Resending them is in the figures.", lossFix})
 	case r.Timeouts > 0:
 		s.note(finding.Warning, &trouble{finding.Retransmission, "Acknowledgements were overdue, and those waits are in the figures.",
 			"If the other end is only slow, raise --ack-timeout. " + lossFix})
