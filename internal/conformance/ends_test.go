@@ -209,9 +209,14 @@ func (e *end) expectState(want verbs.State) {
 	}
 }
 
+// synchronise orders the test's use of the memory with the device's, where no completion does.
+func (e *end) synchronise() { check(e.t, second(e.cq.Poll(nil))) }
+
 // holds checks all of the memory: the data at an offset, and zeros around it.
 func (e *end) holds(offset int, data []byte) {
 	e.t.Helper()
+	e.synchronise()
+	defer e.synchronise()
 	want := make([]byte, len(e.memory))
 	copy(want[offset:], data)
 	if !bytes.Equal(e.memory, want) {

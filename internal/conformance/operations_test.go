@@ -92,7 +92,6 @@ func TestAtomics(t *testing.T) {
 		if got := a.do(c.request); got.Op != c.request.Op || binary.NativeEndian.Uint64(a.memory[8:]) != c.old {
 			t.Errorf("%v gives %x as %+v, want %x", c.request.Op, a.memory[8:16], got, c.old)
 		}
-		must(b.cq.Poll(make([]verbs.Completion, 1)))
 		b.holds(16, binary.NativeEndian.AppendUint64(nil, c.now))
 	}
 }

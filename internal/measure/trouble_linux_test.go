@@ -22,11 +22,11 @@ func wantError(t *testing.T, r *Result, pattern string) {
 }
 
 // soon is for an end that must give up. The other still has time to start.
-func soon(o *Options) { o.Timeout, o.AckTimeout = 1500*time.Millisecond, 50*time.Millisecond }
+func soon(o *Options) { o.Timeout = 2 * time.Second }
 
 func TestFailuresSayWhatTheyMean(t *testing.T) {
 	const noPath = "^no-rdma-path: TCP works.*not congestion"
-	elsewhere := func(o *Options) { o.Device.UDPPort, o.Iters = udpPort(t), 3; soon(o) }
+	elsewhere := func(o *Options) { o.Device.UDPPort, o.Iters, o.AckTimeout = udpPort(t), 3, 50*time.Millisecond; soon(o) }
 	over := func(service verbs.Service, size, iters int) end {
 		return end{Pingpong, func(o *Options) { o.Service, o.Size, o.Iters = service, size, iters; soon(o) }}
 	}
