@@ -31,7 +31,7 @@ Exit status: 0 if all is well, 1 if it ran and found trouble, 2 for bad input or
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(simCommand(), compareCommand(), reproduceCommand(), checkCommand(), importCommand(), planCommand(), routeCommand(), bgpCommand(), decodeCommand(), pingCommand(), perfCommand(), agentCommand(), exampleCommand(), schemaCommand())
+	root.AddCommand(simCommand(), compareCommand(), reproduceCommand(), checkCommand(), importCommand(), planCommand(), routeCommand(), bgpCommand(), decodeCommand(), pingCommand(), perfCommand(), agentCommand(), diagnoseCommand(), exampleCommand(), schemaCommand())
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)

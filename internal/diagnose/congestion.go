@@ -17,7 +17,8 @@ const (
 	// small modern buffer has.
 	smallBuffer = float64(16 * units.MiB)
 	// Ordinary congestion is everywhere in a busy fabric, so only the worst is told.
-	mostRoots = 10
+	mostRoots    = 10
+	markedPacket = 4096 // bytes
 )
 
 // A root is a switch's port that is offered more than it can send, and that nothing further on holds back.
@@ -32,7 +33,7 @@ func (p *pauses) findCongestion() {
 	for _, down := range p.down {
 		a, b := p.ports[down].device, p.across(down)
 		isNear := func(r root) bool {
-			return p.joinsSwitches(r.sender) && (r.at == a || r.at == b || p.across(r.sender) == a || p.across(r.sender) == b)
+			return p.joinsSwitches(r.sender) && r.portLoad >= 0.5 && (r.at == a || r.at == b || p.across(r.sender) == a || p.across(r.sender) == b)
 		}
 		if i := slices.IndexFunc(roots, isNear); i >= 0 {
 			p.blameLostLink(down, roots[i])
@@ -71,14 +72,14 @@ func (p *pauses) roots() (roots []root) {
 			if r.link = p.link(id, p.ports[id].peer, p.priority); r.isHeldBack() || r.load == unknown {
 				continue
 			}
-			if r.portLoad >= busy && r.load >= noticeable {
+			if r.load >= noticeable && (r.portLoad >= busy || r.marks > 0) { // congestion control may hold it well below its rate
 				roots = append(roots, r)
 			} else if cmp.Or(cmp.Compare(r.marks, likeliest.marks), cmp.Compare(r.load, likeliest.load)) > 0 {
 				likeliest = r
 			}
 		}
 		// Bursts fill a port for too little of a long interval to make it busy.
-		if isPausing && len(roots) == before && len(p.outOf[at]) == 0 && likeliest.load > 0 {
+		if isPausing && len(roots) == before && len(p.outOf[at]) == 0 && likeliest.load > 0 && !p.isSilent(at) {
 			roots = append(roots, likeliest)
 		}
 	}
@@ -86,10 +87,10 @@ func (p *pauses) roots() (roots []root) {
 	return roots
 }
 
-// gravity is a root's queue, with a guess for a switch that does not say.
+// gravity is a root's queue and what it marked, with a guess for a switch that does not say.
 func (p *pauses) gravity(r root) float64 {
 	if own := p.laneAt(r.sender, p.priority); own != nil && own.present.Has(telemetry.QueuedBytes) {
-		return r.queued + float64(r.load)
+		return r.queued + r.marks*markedPacket + float64(r.load)
 	}
 	return float64(len(p.into[r.at])) * float64(r.load) * smallBuffer / 16
 }
@@ -149,10 +150,10 @@ func (p *pauses) blameTraffic(r root) {
 		subject: subject{ofTraffic, r.sender}, kind: kind, seen: r.seen, weight: p.gravity(r),
 		tell: func(i *Incident) {
 			i.Culprit, i.Where = p.devices[culprit].name, p.portName(r.sender)
-			i.Message = fmt.Sprintf("More is sent to %s than its link can carry. The NIC keeps up, and no device is at fault.%s", i.Culprit, p.spread(t))
+			i.Message = fmt.Sprintf("At times more is sent to %s than its link can carry. The NIC keeps up, and no device is at fault.%s", i.Culprit, p.spread(t))
 			i.Fix = "Nothing, unless the pauses last: then check that ECN marks before PFC acts, and that the senders heed it."
 			if kind == Overload {
-				i.Message = fmt.Sprintf("More is routed over %s than it can carry, and no device is at fault.%s", p.linkName(r.sender), p.spread(t))
+				i.Message = fmt.Sprintf("At times more is routed over %s than it can carry, and no device is at fault.%s", p.linkName(r.sender), p.spread(t))
 				i.Fix = "If its neighbours are idle, flows collide in the hash: use more queue pairs, or adaptive routing."
 			}
 			p.list(i, append([]*link{&r.link}, t.links...), t.hosts)

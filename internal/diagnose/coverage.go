@@ -86,12 +86,11 @@ func (e *Engine) coverage() Coverage {
 }
 
 func (e *Engine) countersOf(d *device) (has telemetry.Set, wasReset bool) {
-	const rising = 1<<telemetry.QueuedBytes - 1
 	for _, id := range d.ports {
 		p := &e.ports[id]
 		for priority, l := range p.lanes {
 			if has |= p.zeros[priority]; l != nil {
-				has, wasReset = has|l.present, wasReset || l.known == 0 && l.present&rising != 0 && p.counted.seen == 2
+				has, wasReset = has|l.present, wasReset || l.wasReset
 			}
 		}
 	}

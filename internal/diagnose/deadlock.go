@@ -26,6 +26,11 @@ func (p *pauses) findDeadlocks() {
 	}
 }
 
+// mayBeStalled allows for the receiving end of a link, whose count of bytes is seldom by priority.
+func (p *pauses) mayBeStalled(l *link) bool {
+	return l.stalled || p.isSilent(p.ports[l.sender].device) && l.heldFor() >= 1-noticeable && l.load < noticeable
+}
+
 // waitGraph has the links out of each switch.
 type waitGraph struct {
 	*fabric
@@ -37,11 +42,12 @@ func (p *pauses) stalledBetweenSwitches() *waitGraph {
 	w := &waitGraph{fabric: p.fabric}
 	unseen := map[deviceID]bool{}
 	for _, l := range p.links {
-		if !l.stalled || l.explained || l.sender == noPort || !p.joinsSwitches(l.sender) {
-			continue
+		if !l.explained && l.sender != noPort && p.joinsSwitches(l.sender) && p.mayBeStalled(l) {
+			w.links = append(w.links, l)
 		}
-		w.links = append(w.links, l)
-		if at := p.ports[l.receiver].device; !unseen[at] {
+	}
+	for i := 0; i < len(w.links); i++ {
+		if at := p.across(w.links[i].sender); !unseen[at] {
 			unseen[at] = true
 			for _, id := range p.unseenPorts(at) {
 				w.links = append(w.links, &link{sender: id, receiver: p.ports[id].peer, load: unknown, paused: unknown})

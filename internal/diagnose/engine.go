@@ -18,28 +18,32 @@ type Options struct {
 // Engine keeps each port's last counters, and a bounded list of incidents.
 type Engine struct {
 	*fabric
-	options  Options
-	now      telemetry.Instant
-	isLast   bool
-	lossless prioritySet
-	firings  map[laneID]firings
-	paths    *paths // made when probes are first lost
-	// Probes that were sent before this are known to have met a storm or a deadlock.
-	excusedUntil telemetry.Instant
+	options          Options
+	now              telemetry.Instant
+	isLast           bool
+	lossless, marked prioritySet
+	firings          map[laneID]firings
+	paths            *paths // made when probes are first lost
+	// Until then, probes of a priority may be lost to a storm or a deadlock, or merely be late.
+	excusedUntil [telemetry.WholePort + 1]telemetry.Instant
 	ledger       ledger
 }
 
 // Report is what is known at some moment.
 type Report struct {
-	// Incidents has the gravest first, and among equals those that go on.
+	// Incidents has the gravest first, and among errors or warnings those that go on.
 	Incidents []Incident
 	Coverage  Coverage
 }
 
 // New starts with nothing seen. Devices and ports that the cabling lacks are taken on as they appear.
 func New(cabling *telemetry.Cabling, options Options) *Engine {
+	lossless := prioritySet(cabling.Lossless)
+	if cabling.IsInfiniBand() {
+		lossless = 1 << telemetry.WholePort
+	}
 	return &Engine{
-		fabric: newFabric(cabling), options: options, lossless: prioritySet(cabling.Lossless), firings: map[laneID]firings{},
+		fabric: newFabric(cabling), options: options, lossless: lossless, firings: map[laneID]firings{},
 		ledger: ledger{cases: map[subject]*dossier{}},
 	}
 }
@@ -51,7 +55,7 @@ func (e *Engine) Diagnose(now telemetry.Instant) Report {
 	r.findDownLinks()
 	r.findCorruption()
 	for priority := range telemetry.WholePort + 1 {
-		if e.lossless.has(priority) {
+		if (e.lossless | e.marked).has(priority) {
 			p := r.pausesIn(priority)
 			p.findReceivers()
 			p.findDeadlocks()

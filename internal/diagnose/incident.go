@@ -73,8 +73,8 @@ var natures = []nature{
 	{WatchdogFired, finding.WatchdogFired, finding.Warning, 1},
 	{LinkDown, finding.LinkDown, finding.Warning, 1},
 	{HostLinkDown, finding.LinkDown, finding.Info, 1},
-	{Incast, finding.Incast, finding.Info, 2},
-	{Overload, finding.LinkOverloaded, finding.Info, 2},
+	{Incast, finding.Incast, finding.Info, 1},
+	{Overload, finding.LinkOverloaded, finding.Info, 1},
 }
 
 // rank is a kind's place in natures.

@@ -125,6 +125,9 @@ func (d *dossier) add(s *suspicion) bool {
 }
 
 func (e *Engine) open(d *dossier, s *suspicion) {
+	if d.incident == nil {
+		e.ledger.revive(d, s.kind)
+	}
 	was := d.incident
 	if was != nil && (s.kind.rank() > was.Kind.rank() || s.kind == was.Kind && s.weight <= d.weight) {
 		return
@@ -139,6 +142,20 @@ func (e *Engine) open(d *dossier, s *suspicion) {
 	i.Code, i.Severity = s.kind.code(e.cabling.IsInfiniBand()), natures[s.kind.rank()].severity
 	s.tell(i)
 	d.incident, d.weight = i, s.weight
+}
+
+// relapse is how many times as long as it took to close an incident may pass before the same again is a new one.
+const relapse = 10
+
+func (l *ledger) revive(d *dossier, kind Kind) {
+	i := slices.IndexFunc(l.closed, func(old *dossier) bool {
+		return old.subject == d.subject && old.incident.Kind == kind && d.seen.from-old.seen.to <= relapse*old.linger
+	})
+	if i >= 0 {
+		old := l.closed[i]
+		d.incident, d.weight, d.seen.from, l.closed = old.incident, old.weight, old.seen.from, slices.Delete(l.closed, i, i+1)
+		d.incident.End = nil
+	}
 }
 
 // canSee is false while all who could tell that an incident is over are silent.
@@ -193,7 +210,7 @@ func (l *ledger) changesBefore(i *Incident) []Change {
 func (l *ledger) incidents() []Incident {
 	all := slices.DeleteFunc(slices.AppendSeq(slices.Clone(l.closed), maps.Values(l.cases)), func(d *dossier) bool { return d.incident == nil })
 	isOver := func(d *dossier) int {
-		if d.incident.End != nil {
+		if d.incident.End != nil && d.incident.Severity != finding.Info {
 			return 1
 		}
 		return 0

@@ -28,6 +28,7 @@ const (
 	standstill share = 0.001
 	// A link that is held for less is working as PFC should.
 	noticeable   share = 0.1
+	nearlyFull   share = 0.85
 	longestPause       = 65535 * chip.Quantum
 	waitTick           = 8 // bytes
 )
@@ -89,7 +90,11 @@ func (e *Engine) end(id portID, priority telemetry.Priority, way direction) link
 	if longStill {
 		l.load = 0
 	}
-	held := l.paused >= 0.9 || l.paused == unknown && l.pausedAtMost >= 0.9
+	nearlyAll := share(0.9)
+	if e.options.Once { // there will be no later interval that it fills
+		nearlyAll = noticeable
+	}
+	held := l.paused >= nearlyAll || l.paused == unknown && l.pausedAtMost >= nearlyAll
 	l.stalled = held && (l.load != unknown && l.load < standstill || !isOwn && l.paused >= 0.995)
 	return l
 }
@@ -102,7 +107,7 @@ func (l *link) isHeldBack() bool {
 	if l.paused != unknown {
 		return l.paused >= noticeable || l.stalled
 	}
-	return l.pausedAtMost >= 2*noticeable && l.portLoad < 1-1.5*noticeable
+	return l.pausedAtMost >= 2*noticeable && l.portLoad < nearlyFull
 }
 
 // heldFor is the best guess at the paused share.

@@ -93,7 +93,7 @@ func (f *fabric) hostsBehind(id portID) (hosts []deviceID) {
 
 // findDrops passes over what a watchdog, a dead link, a stalled NIC or a corrupted pause frame explains.
 func (p *pauses) findDrops() {
-	if p.priority == telemetry.WholePort && !p.cabling.IsInfiniBand() {
+	if !p.lossless.has(p.priority) || p.priority == telemetry.WholePort && !p.cabling.IsInfiniBand() {
 		return
 	}
 	inStorm := p.stormy || p.ledger.suspectsStorm()

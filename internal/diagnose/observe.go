@@ -13,6 +13,7 @@ type lane struct {
 	gains          [telemetry.QueuedBytes]float32
 	present, known telemetry.Set // known: in both snapshots, with no reset between them
 	sentAt         telemetry.Instant
+	wasReset       bool
 }
 
 type laneID struct {
@@ -89,6 +90,9 @@ func (p *port) forgetAllBut(listed prioritySet) {
 
 func (e *Engine) observeLane(id portID, given *telemetry.Lane) {
 	p := &e.ports[id]
+	if e.owner(id).isHost && given.Present.Has(telemetry.PauseFramesSent) { // a NIC has that only where PFC is on
+		e.lossless |= 1 << given.Priority
+	}
 	l := p.lanes[given.Priority]
 	if l == nil && given.Values == [telemetry.Counters]uint64{} {
 		p.zeros[given.Priority] = given.Present
@@ -103,7 +107,7 @@ func (e *Engine) observeLane(id portID, given *telemetry.Lane) {
 	}
 	l.advance(given)
 	if !e.options.Once && !p.isPlausible(l, e.owner(id)) {
-		l.known = 0
+		l.known, l.wasReset = 0, true
 	}
 	if !l.known.Has(telemetry.TxBytes) || l.gains[telemetry.TxBytes] > 0 {
 		l.sentAt = p.counted.to
@@ -114,10 +118,10 @@ func (e *Engine) observeLane(id portID, given *telemetry.Lane) {
 // advance leaves the whole interval unknown if any counter fell: the others may have been reset too, and since
 // have passed their old values.
 func (l *lane) advance(given *telemetry.Lane) {
-	l.known = l.present & given.Present & (1<<telemetry.QueuedBytes - 1)
+	l.known, l.wasReset = l.present&given.Present&(1<<telemetry.QueuedBytes-1), false
 	for c := range l.known.All {
 		if given.Values[c] < l.values[c] {
-			l.known = 0
+			l.known, l.wasReset = 0, true
 			break
 		}
 		l.gains[c] = float32(given.Values[c] - l.values[c])
@@ -178,6 +182,9 @@ func (e *Engine) noteEvents(id laneID, l *lane) {
 		if l.gain(c) > 0 {
 			p.pauses |= 1 << id.priority
 		}
+	}
+	if l.level(telemetry.Marks) > 0 {
+		e.marked |= 1 << id.priority
 	}
 	if fired := l.gain(telemetry.WatchdogDetections); fired > 0 || l.level(telemetry.Stormed) > 0 {
 		e.lossless, p.pauses = e.lossless|1<<id.priority, p.pauses|1<<id.priority

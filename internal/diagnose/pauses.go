@@ -110,7 +110,13 @@ func (p *pauses) excuse(t tree) {
 	}
 }
 
-func (p *pauses) noteStorm() { p.stormy, p.excusedUntil = true, p.now }
+// noteStorm excuses every class, since a NIC that has stalled answers in none.
+func (p *pauses) noteStorm() {
+	p.stormy = true
+	for priority := range p.excusedUntil {
+		p.excusedUntil[priority] = max(p.excusedUntil[priority], p.now)
+	}
+}
 
 // anchor is an end of the link that is known.
 func (l *link) anchor() portID {

@@ -20,6 +20,9 @@ type probe struct {
 	priority                    telemetry.Priority
 }
 
+// Where some replies take one part in so many of the timeout, others may well take all of it.
+const nearlyLate = 4
+
 func (e *Engine) observeProbes(id deviceID, s *telemetry.Snapshot) {
 	d := &e.devices[id]
 	if !e.isCabled(id) || d.probed.seen > 0 && s.At <= d.probed.to {
@@ -34,6 +37,9 @@ func (e *Engine) observeProbes(id deviceID, s *telemetry.Snapshot) {
 		p.answered, p.lost, p.roundTripNs = 0, 0, 0
 		if was := p.totals; d.probed.seen == 2 && totals[0] >= was[0] && totals[1] >= was[1] && totals[2] >= was[2] {
 			p.answered, p.lost, p.roundTripNs = float32(totals[0]-was[0]), float32(totals[1]-was[1]), float32(totals[2]-was[2])
+		}
+		if timeout := cmp.Or(s.ProbeTimeout, telemetry.Second); p.roundTripNs > p.answered*float32(timeout)/nearlyLate {
+			e.excusedUntil[p.priority] = max(e.excusedUntil[p.priority], s.At+timeout)
 		}
 		p.totals, p.recentSent, p.recentLost = totals, fade*p.recentSent+p.answered+p.lost, fade*p.recentLost+p.lost
 		if p.recentLost < 0.1 {
@@ -100,7 +106,7 @@ func (r *round) findSilentPaths() {
 	var recent [telemetry.WholePort + 1]float64
 	var seen [telemetry.WholePort + 1]interval
 	r.eachProbe(func(d *device, _ deviceID, p *probe) {
-		if r.excusedUntil != 0 && d.probed.from-missedPolls*d.probed.length() <= r.excusedUntil { // a probe counts as lost only after a wait
+		if until := r.excusedUntil[p.priority]; until != 0 && d.probed.from-missedPolls*d.probed.length() <= until { // a probe counts as lost only after a wait
 			p.recentLost = 0
 		} else if recent[p.priority] += float64(p.recentLost); p.lost > 0 && d.probed.to > seen[p.priority].to {
 			seen[p.priority] = d.probed
@@ -115,12 +121,16 @@ func (r *round) findSilentPaths() {
 
 // eachProbe leaves out targets that do not probe themselves: their agent may be what is dead.
 func (r *round) eachProbe(visit func(*device, deviceID, *probe)) {
+	// They must be given up sooner than their losses could become an incident.
+	isAlive := func(d *device) bool {
+		return r.isFresh(d.probed) && (r.options.Once || r.now-d.probed.to <= d.probed.length()*3/2)
+	}
 	answers := make([]bool, len(r.devices))
 	for id := range r.devices {
 		if d := &r.devices[id]; d.isHost {
-			answers[id] = r.isFresh(d.probed)
+			answers[id] = isAlive(d)
 		} else {
-			answers[id] = !slices.ContainsFunc(d.ports, func(own portID) bool { return r.facesHost(own) && !r.isFresh(r.devices[r.across(own)].probed) })
+			answers[id] = !slices.ContainsFunc(d.ports, func(own portID) bool { return r.facesHost(own) && !isAlive(&r.devices[r.across(own)]) })
 		}
 	}
 	for id := range deviceID(len(r.devices)) {
@@ -128,6 +138,8 @@ func (r *round) eachProbe(visit func(*device, deviceID, *probe)) {
 		for i := 0; answers[id] && i < len(d.probes); i++ {
 			if p := &d.probes[i]; p.target != noDevice && answers[p.target] {
 				visit(d, id, p)
+			} else {
+				p.recentSent, p.recentLost = 0, 0
 			}
 		}
 	}

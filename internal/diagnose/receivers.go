@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/sluice/sluice/internal/telemetry"
+	"github.com/sluice/sluice/units"
 )
 
 // findReceivers looks at the NICs that pause. A host forwards nothing, so its pauses are always its own doing.
@@ -21,7 +22,7 @@ func (p *pauses) findReceivers() {
 			p.blameReceiver(FlappingWatchdog, l, p.ports[l.receiver].device)
 		case l.stalled || p.isWatched(l) || ownAlarms > 0:
 			p.blameReceiver(PauseStorm, l, p.ports[l.receiver].device)
-		case l.isHeldBack() && (l.paused != unknown || p.mayHaveBacklog(l)):
+		case l.isHeldBack() && (l.paused != unknown || p.pausesDensely(l)):
 			slow = append(slow, l)
 		}
 	}
@@ -31,10 +32,11 @@ func (p *pauses) findReceivers() {
 	}
 }
 
-// mayHaveBacklog is false if the link could be below its rate merely for want of traffic.
-func (p *pauses) mayHaveBacklog(l *link) bool {
-	own := p.laneAt(l.sender, p.priority)
-	return own == nil || !own.present.Has(telemetry.QueuedBytes) || own.level(telemetry.QueuedBytes) > 0 || p.options.Once
+// pausesDensely stands in for a duration. A pause lasts only until the NIC has drained a part of its small buffer, so
+// one that is much of the time behind must pause every few hundred KB. A healthy one sends the odd pause at line rate.
+func (p *pauses) pausesDensely(l *link) bool {
+	const mostBetweenFrames = float64(512 * units.KiB)
+	return float64(l.load)*l.seen.length().Seconds()*p.ports[l.anchor()].bytesPerSecond() < l.frames*mostBetweenFrames
 }
 
 func (p *pauses) blameReceiver(kind Kind, l *link, culprit deviceID) {
@@ -110,7 +112,7 @@ func (p *pauses) findUnseenSources() {
 		}
 		if l.receiver == noPort {
 			p.blameUncabled(l)
-		} else if at := p.ports[l.receiver].device; l.stalled && p.endsAt(at) {
+		} else if at := p.ports[l.receiver].device; p.hasLongStood(l) && p.endsAt(at) {
 			p.blameSwitch(at, l)
 		}
 	}
@@ -131,12 +133,15 @@ func (p *pauses) blameUncabled(l *link) {
 
 // endsAt reports whether a switch has no reason to pause that can be seen.
 func (p *pauses) endsAt(id deviceID) bool {
-	if slices.ContainsFunc(p.outOf[id], func(l *link) bool { return l.isHeldBack() && (l.stalled || !p.isSilent(id)) }) {
-		return false
-	}
-	return !slices.ContainsFunc(p.devices[id].ports, func(own portID) bool {
-		return !p.isSilent(id) && p.link(own, p.ports[own].peer, p.priority).portLoad >= busy
+	return !slices.ContainsFunc(p.outOf[id], (*link).isHeldBack) && !slices.ContainsFunc(p.devices[id].ports, func(own portID) bool {
+		return p.link(own, p.ports[own].peer, p.priority).portLoad >= busy
 	})
+}
+
+// hasLongStood tells a standstill from a turn that is long in coming, as at the far end of heavy congestion.
+func (p *pauses) hasLongStood(l *link) bool {
+	own := p.laneAt(l.sender, p.priority)
+	return l.stalled && (p.options.Once || own == nil || l.seen.to-own.sentAt > 2*l.seen.length())
 }
 
 func (p *pauses) blameSwitch(at deviceID, first *link) {

@@ -33,6 +33,7 @@ type paths struct {
 	firstSwitch, cabled deviceID
 	trunks              [][]trunk           // by switch
 	toward              map[deviceID]*field // by rack
+	racks               []deviceID          // by device
 }
 
 // A trunk is a link to another switch.
@@ -55,6 +56,9 @@ func newPaths(f *fabric) *paths {
 				p.trunks[i] = append(p.trunks[i], trunk{int32(f.across(id) - p.firstSwitch), min(id, f.ports[id].peer)})
 			}
 		}
+	}
+	for id := range p.cabled {
+		p.racks = append(p.racks, p.rackOf(id))
 	}
 	return p
 }
@@ -151,7 +155,7 @@ func (p *paths) survey() *survey {
 }
 
 func (s *survey) add(p pair) {
-	from, to := s.rackOf(p.from), s.rackOf(p.to)
+	from, to := s.racks[p.from], s.racks[p.to]
 	if from == noDevice || to == noDevice || p.sent == 0 {
 		return
 	}
@@ -190,8 +194,8 @@ func (s *survey) likeliest() (places []place) {
 	scores, own, amounts := s.newExposure(), s.newExposure(), make([]float64, len(s.trunks))
 	for i := 0; i < len(s.lossy); i += 1 + len(s.lossy)/mostPairs {
 		p := s.lossy[i]
-		amounts[s.rackOf(p.from)-s.firstSwitch] = 1
-		s.flow(amounts, s.rackOf(p.to), own)
+		amounts[s.racks[p.from]-s.firstSwitch] = 1
+		s.flow(amounts, s.racks[p.to], own)
 		s.cross(p.from, 1, own)
 		s.cross(p.to, 1, own)
 		for at, crossing := range own {

@@ -11,7 +11,7 @@ import (
 
 const (
 	mostListed   = 100 // ports or hosts
-	mostEvidence = 8   // lines
+	mostEvidence = 5   // lines
 )
 
 // list gives an incident its ports, evidence and hosts.

@@ -26,6 +26,8 @@ type Recording struct {
 	ports  map[portNumber]graph.PortID
 	lanes  [][]series // by port
 	probes [][]target // by host
+
+	probeTimeout telemetry.Instant // zero until a probe has met it
 }
 
 type portNumber struct {
@@ -123,6 +125,9 @@ func (r *Recording) AddProbe(p sim.Probe) error {
 	host, err := r.model.Graph.Host(p.Src)
 	if err != nil || p.Status == sim.Pending {
 		return err
+	}
+	if p.Status != sim.Answered {
+		r.probeTimeout = telemetry.InstantOf(p.Settled - p.Sent)
 	}
 	priority, list := telemetry.Priority(r.model.Profile(host).PriorityOfDSCP(p.DSCP&63)), r.probes[host]
 	i := slices.IndexFunc(list, func(t target) bool { return t.name == p.Dst && t.priority == priority })

@@ -32,7 +32,7 @@ func (r *Recording) Snapshot(node graph.NodeID, instant int) telemetry.Snapshot 
 		}
 	}
 	for i := 0; s.IsHost && i < len(r.probes[node]); i++ {
-		s.Probes = append(s.Probes, r.probes[node][i].until(r.Instants[instant]))
+		s.Probes, s.ProbeTimeout = append(s.Probes, r.probes[node][i].until(r.Instants[instant])), r.probeTimeout
 	}
 	return s
 }
@@ -41,7 +41,7 @@ func add[T ~int32 | ~int64](l *telemetry.Lane, c telemetry.Counter, value T) {
 	l.Set(c, l.Values[c]+uint64(value))
 }
 
-func flag(l *telemetry.Lane, c telemetry.Counter, holds bool) {
+func raise(l *telemetry.Lane, c telemetry.Counter, holds bool) {
 	if l.Set(c, l.Values[c]); holds {
 		l.Set(c, 1)
 	}
@@ -57,7 +57,7 @@ func (r *Recording) wholePort(name string, lanes []series, instant int) telemetr
 		add(&l, telemetry.TxBytes, c.TxBytes)
 		add(&l, telemetry.RxBytes, c.RxBytes)
 		add(&l, telemetry.CRCErrors, c.CRCErrors)
-		if flag(&l, telemetry.LinkIsDown, c.LinkDown); r.Cabling.IsInfiniBand() {
+		if raise(&l, telemetry.LinkIsDown, c.LinkDown); r.Cabling.IsInfiniBand() {
 			add(&l, telemetry.XmitWait, c.PortXmitWait)
 			add(&l, telemetry.EgressDrops, c.EgressDrops)
 		}
@@ -84,7 +84,7 @@ func ofPriority(c *sim.Counters, isHost, hasPFC bool) (l telemetry.Lane) {
 		add(&l, telemetry.PeakHeld, c.PeakHeld)
 		add(&l, telemetry.WatchdogDetections, c.WatchdogDetections)
 		add(&l, telemetry.WatchdogRestorations, c.WatchdogRestorations)
-		flag(&l, telemetry.Stormed, c.Stormed)
+		raise(&l, telemetry.Stormed, c.Stormed)
 	}
 	return l
 }

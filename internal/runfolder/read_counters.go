@@ -75,8 +75,8 @@ func parseCounters(file textfile.File, add func(sim.Sample) error) error {
 }
 
 func parseProbes(file textfile.File, add func(sim.Probe) error) error {
-	return eachRecord(file, []string{"src", "dst", "dscp", "settled_ns", "round_trip_ns", "status"}, func(r *record) error {
-		p := sim.Probe{Src: r.text("src"), Dst: r.text("dst"), DSCP: int(r.whole("dscp")), Settled: r.time("settled_ns"), Status: sim.ProbeStatus(strings.ToLower(r.text("status")))}
+	return eachRecord(file, []string{"src", "dst", "dscp", "sent_ns", "settled_ns", "round_trip_ns", "status"}, func(r *record) error {
+		p := sim.Probe{Src: r.text("src"), Dst: r.text("dst"), DSCP: int(r.whole("dscp")), Sent: r.time("sent_ns"), Settled: r.time("settled_ns"), Status: sim.ProbeStatus(strings.ToLower(r.text("status")))}
 		if !slices.Contains([]sim.ProbeStatus{sim.Answered, sim.Late, sim.Lost, sim.Pending}, p.Status) {
 			return fmt.Errorf("status: %q is not answered, late, lost or pending", problem.Clip(r.text("status")))
 		}

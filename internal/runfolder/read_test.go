@@ -7,7 +7,9 @@ import (
 	"testing"
 
 	"github.com/sluice/sluice/internal/problem"
+	"github.com/sluice/sluice/internal/replay"
 	"github.com/sluice/sluice/internal/textfile"
+	"github.com/sluice/sluice/scenario"
 	"github.com/sluice/sluice/sim"
 )
 
@@ -107,5 +109,28 @@ func FuzzSummary(f *testing.F) {
 		if checkProblem(t, file, err); err == nil && summary.Version != newestVersion {
 			t.Errorf("read version %d", summary.Version)
 		}
+	})
+}
+
+func FuzzCounters(f *testing.F) {
+	f.Add("time_ns,device,port,priority,tx_bytes,rx_bytes,marks,paused_ns,queued_bytes,port_xmit_wait,peak_held_bytes," + deviceColumns +
+		"\n1000,h0,1,3,9,9,0,500.5,0,0,0,2,2,900,0,0,0,0,0,0,0\n2000,leaf0,1,3,9,9,1,1000,5,0,5,2,2,0,1,1,1,1,0,1,1\n" +
+		"src,dst,dscp,sent_ns,settled_ns,round_trip_ns,status\nh0,h1,26,0,1500,,lost\n")
+	s, err := scenario.Parse("s.yaml", "topology: {leaf_spine: {leaves: 2, spines: 1, hosts_per_leaf: 1}}")
+	if err != nil {
+		f.Fatal(err)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		recording, err := replay.New(s)
+		if err != nil {
+			t.Fatal(err)
+		}
+		file := textfile.File{Name: "t.csv", Text: text}
+		for _, err := range []error{parseCounters(file, recording.AddSample), parseProbes(file, recording.AddProbe)} {
+			if err != nil && !strings.HasPrefix(err.Error(), "t.csv:") {
+				t.Errorf("no place in %q", err)
+			}
+		}
+		recording.Diagnose(0)
 	})
 }

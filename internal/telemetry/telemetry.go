@@ -31,6 +31,8 @@ type Snapshot struct {
 
 	Lanes  []Lane
 	Probes []Probe
+	// ProbeTimeout is how long the host waits for a reply. Zero means a second.
+	ProbeTimeout Instant
 }
 
 // Priority is from 0 to 7, or WholePort.

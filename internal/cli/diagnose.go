@@ -1,0 +1,119 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sluice/sluice/internal/collect"
+	"github.com/sluice/sluice/internal/diagnose"
+	"github.com/sluice/sluice/internal/finding"
+	"github.com/sluice/sluice/internal/report"
+	"github.com/sluice/sluice/internal/runfolder"
+	"github.com/sluice/sluice/internal/telemetry"
+	"github.com/sluice/sluice/units"
+)
+
+type diagnoseFlags struct {
+	fabric   []string
+	interval string
+	json     bool
+}
+
+func diagnoseCommand() *cobra.Command {
+	var f diagnoseFlags
+	cmd := &cobra.Command{
+		Use:   "diagnose BEFORE AFTER | RUN",
+		Short: "Name the root cause in saved counters",
+		Long: `Follow pauses to their source, and tell storms, slow receivers, deadlock, congestion, drops and bad links apart.
+
+BEFORE and AFTER are folders of saved output, some seconds apart: ethtool -S, rdma statistic, show pfc counters,
+dumps of SONiC's databases, perfquery, ibqueryerrors or sluice agent --once. Cabling among them is used too.
+RUN is a folder from sluice sim --out, of which only the fabric, the counters and the probes are used.
+
+Exit status: 0 if no finding is an error, 1 if one is, 2 for bad input.`,
+		Example: `  sluice diagnose before after --fabric topology.dot
+  sluice sim examples/pause-storm.yaml --out run; sluice diagnose run`,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) != 1 && len(args) != 2 {
+				return usageError(cmd, fmt.Errorf("diagnose takes BEFORE and AFTER, or one RUN, not %d folders", len(args)))
+			}
+			return nil
+		},
+		RunE: f.run,
+	}
+	cmd.Flags().StringArrayVar(&f.fabric, "fabric", nil, "take the cabling from this `path`, a file or folder that sluice check reads; may be repeated")
+	cmd.Flags().StringVar(&f.interval, "interval", "", "the `time` between the two readings (default: as their files say), or between polls of a run (default 1ms)")
+	cmd.Flags().BoolVar(&f.json, "json", false, "print the result as JSON")
+	return cmd
+}
+
+func (f *diagnoseFlags) run(cmd *cobra.Command, args []string) (err error) {
+	var interval units.Time
+	if cmd.Flags().Changed("interval") {
+		if interval, err = units.ParseTime(f.interval); err != nil || interval < units.Nanosecond {
+			return usageError(cmd, fmt.Errorf("--interval: %w", cmp.Or(err, errors.New("must be above zero"))))
+		}
+	}
+	found, notes, isRun := diagnose.Report{}, []string{}, len(args) == 1
+	if isRun {
+		found, err = f.diagnoseRun(cmd, args[0], interval)
+	} else {
+		found, notes, err = f.diagnoseReadings(args, interval)
+	}
+	if err == nil && f.json {
+		err = printJSON(cmd.OutOrStdout(), struct {
+			Findings  []diagnose.Incident `json:"findings"`
+			Coverage  diagnose.Coverage   `json:"coverage"`
+			Notes     []string            `json:"notes"`
+			Simulated bool                `json:"simulated"`
+		}{found.Incidents, found.Coverage, notes, isRun})
+	} else if err == nil {
+		err = report.Diagnosis(cmd.OutOrStdout(), found, notes, isRun)
+	}
+	if err == nil && slices.ContainsFunc(found.Incidents, func(i diagnose.Incident) bool { return i.Severity == finding.Error }) {
+		return errTrouble
+	}
+	return err
+}
+
+func (f *diagnoseFlags) diagnoseRun(cmd *cobra.Command, dir string, interval units.Time) (diagnose.Report, error) {
+	if f.fabric != nil {
+		return diagnose.Report{}, usageError(cmd, errors.New("--fabric is for BEFORE and AFTER; a run has its own"))
+	}
+	recording, err := runfolder.ReadRecording(dir)
+	if _, isRun := runfolder.ScenarioIn(dir); err != nil && !isRun {
+		err = fmt.Errorf("%w. Saved counters need two readings, BEFORE and AFTER", err)
+	}
+	if err != nil {
+		return diagnose.Report{}, err
+	}
+	return recording.Diagnose(interval), nil
+}
+
+func (f *diagnoseFlags) diagnoseReadings(paths []string, interval units.Time) (found diagnose.Report, notes []string, err error) {
+	var cabling *telemetry.Cabling
+	if f.fabric != nil {
+		if cabling, err = collect.Cabling(f.fabric); err != nil {
+			return found, nil, err
+		}
+	}
+	folders, cabling, err := collect.ReadFolders(paths, cabling)
+	if err != nil {
+		return found, nil, err
+	}
+	notes = []string{}
+	for _, note := range slices.Concat(folders[0].Notes, folders[1].Notes) {
+		if !slices.Contains(notes, note.String()) {
+			notes = append(notes, note.String())
+		}
+	}
+	found, err = diagnose.Between(cabling, diagnose.Readings{Before: folders[0].Snapshots, After: folders[1].Snapshots, Apart: telemetry.InstantOf(interval)})
+	if err != nil {
+		err = fmt.Errorf("%s and %s: %w", paths[0], paths[1], err)
+	}
+	return found, notes, err
+}

@@ -1,0 +1,95 @@
+package diagnose
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/sluice/sluice/internal/telemetry"
+)
+
+// Readings are two snapshots of each device.
+type Readings struct {
+	Before, After []telemetry.Snapshot
+	// Apart is the time between them. If it is zero their own times hold, unless their counters rule those out.
+	Apart telemetry.Instant
+}
+
+// assumedApart is about what it takes a person to run the commands again.
+const assumedApart = 10 * telemetry.Second
+
+// Between diagnoses a single interval. It fails where it could only say, wrongly, that all is well.
+func Between(cabling *telemetry.Cabling, r Readings) (Report, error) {
+	var gaps []string
+	if r.Apart == 0 {
+		if least, isOff := r.leastApart(cabling); isOff {
+			r.Apart = max(assumedApart, least)
+			gaps = append(gaps, fmt.Sprintf("The readings' times are too close for what was counted, so they are taken to be %s apart. Give the real time with --interval.", duration(r.Apart)))
+		}
+	}
+	e, last := r.observe(cabling)
+	report := e.Diagnose(last)
+	report.Coverage.Gaps = append(gaps, report.Coverage.Gaps...)
+	rose, fell := e.directions()
+	switch {
+	case len(r.Before) > 0 && len(r.After) > 0 && report.Coverage.SwitchesReporting+report.Coverage.HostsReporting == 0:
+		return report, fmt.Errorf("no device is in both: one has %s, and the other %s. Give a device's files the same names in each", r.Before[0].Device, r.After[0].Device)
+	case fell && !rose:
+		return report, errors.New("counters only fall from the first to the second; they are in the wrong order, or were cleared in between")
+	}
+	return report, nil
+}
+
+func (e *Engine) directions() (rose, fell bool) {
+	for i := range e.ports {
+		for _, l := range e.ports[i].lanes {
+			if l == nil || e.ports[i].counted.seen < 2 {
+				continue
+			}
+			fell = fell || l.wasReset
+			for c := range l.known.All {
+				rose = rose || l.gains[c] > 0
+			}
+		}
+	}
+	return rose, fell
+}
+
+func (r *Readings) observe(cabling *telemetry.Cabling) (e *Engine, last telemetry.Instant) {
+	e = New(cabling, Options{Once: true})
+	for _, s := range r.After {
+		last = max(last, s.At)
+	}
+	for i, s := range slices.Concat(r.Before, r.After) {
+		if r.Apart > 0 && i < len(r.Before) {
+			s.At = last - r.Apart
+		} else if r.Apart > 0 {
+			s.At = last
+		}
+		e.Observe(&s)
+	}
+	return e, last
+}
+
+// leastApart is the time that the busiest port needed, and whether the snapshots' own times cannot be right.
+func (r Readings) leastApart(cabling *telemetry.Cabling) (least telemetry.Instant, isOff bool) {
+	own, _ := r.observe(cabling)
+	r.Apart = assumedApart
+	e, _ := r.observe(cabling)
+	for id := range e.ports {
+		p, seconds := &e.ports[id], 0.0
+		for _, l := range p.lanes {
+			seconds = max(seconds, max(l.gain(telemetry.PausedNs), l.gain(telemetry.PausingNs))/1e9, l.gain(telemetry.XmitWait)*waitTick/p.bytesPerSecond())
+			if p.rate > 0 {
+				seconds = max(seconds, max(l.gain(telemetry.TxBytes), l.gain(telemetry.RxBytes))/p.bytesPerSecond())
+			}
+		}
+		needed := telemetry.Instant(min(seconds, 1e9) * 1e9)
+		if least = max(least, needed); p.counted.seen == 2 {
+			const slack = 2 // a file is written a while after its counters are read
+			given := own.devices[p.device].counted
+			isOff = isOff || given.seen < 2 || given.length() < max(telemetry.Second/2, needed/slack)
+		}
+	}
+	return least, isOff
+}

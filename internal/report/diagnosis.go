@@ -1,0 +1,88 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/sluice/sluice/internal/diagnose"
+	"github.com/sluice/sluice/internal/finding"
+	"github.com/sluice/sluice/internal/telemetry"
+)
+
+// The terminal shows so many of each.
+const incidentsListed, harmlessListed, hostsListed, notesListed = 20, 3, 8, 10
+
+// Diagnosis writes incidents for a terminal, and then what could not be seen. A simulation's times count from its start.
+func Diagnosis(w io.Writer, r diagnose.Report, notes []string, isSimulated bool) error {
+	var p page
+	c, rest, harmless := &r.Coverage, 0, 0
+	p.line("Counters", fmt.Sprintf("from %s of %s and %s of %s; %s probing", count(c.SwitchesReporting), counted(c.Switches, "switch"),
+		count(c.HostsReporting), counted(c.Hosts, "host"), counted(c.HostsProbing, "host")))
+	if len(r.Incidents) == 0 || r.Incidents[0].Severity == finding.Info {
+		p.line("Verdict", "no fault shows in them")
+	}
+	for i, incident := range r.Incidents {
+		if incident.Severity == finding.Info {
+			harmless++
+		}
+		if i >= incidentsListed || harmless > harmlessListed {
+			rest++
+			continue
+		}
+		p.incident(&incident, isSimulated)
+	}
+	if rest > 0 {
+		fmt.Fprintf(&p, "\nand %s more; --json lists all\n", count(rest))
+	}
+	if len(notes) > notesListed {
+		notes = append(notes[:notesListed:notesListed], fmt.Sprintf("and %s more; --json lists all", count(len(notes)-notesListed)))
+	}
+	for i, gap := range append(c.Gaps, notes...) {
+		if i == 0 {
+			p.WriteString("\nNot seen\n")
+		}
+		fmt.Fprintf(&p, "  %s\n", wrap(gap, "    "))
+	}
+	_, err := p.WriteTo(w)
+	return err
+}
+
+func (p *page) incident(i *diagnose.Incident, isSimulated bool) {
+	at := func(instant telemetry.Instant) string {
+		if isSimulated {
+			return Span(float64(instant))
+		}
+		return time.Unix(0, int64(instant)).UTC().Format(time.DateTime) + " UTC"
+	}
+	detail := func(label, text string) { fmt.Fprintf(p, "  %-9s %s\n", label, wrap(text, strings.Repeat(" ", 12))) }
+	p.found(i.Finding)
+	culprit, when := i.Culprit, "from "+at(i.Start)+", and still at "+at(i.Last)
+	if len(i.Suspects) > 0 {
+		culprit += ", or " + firstOf(i.Suspects, len(i.Suspects))
+	}
+	if i.End != nil {
+		when = "from " + at(i.Start) + " to " + at(*i.End)
+	}
+	detail("Culprit", culprit)
+	if detail("When", when); i.HostCount > 0 {
+		detail("Hosts", firstOf(i.Hosts, i.HostCount))
+	}
+	label := "Evidence"
+	for _, line := range i.Evidence {
+		detail(label, line)
+		label = ""
+	}
+	for _, change := range i.Changes {
+		detail("Changed", change.Device+": "+change.What)
+	}
+}
+
+func firstOf(names []string, all int) string {
+	text := strings.Join(names[:min(len(names), hostsListed)], ", ")
+	if all > hostsListed {
+		text += fmt.Sprintf(" and %s more", count(all-hostsListed))
+	}
+	return text
+}
