@@ -35,7 +35,7 @@ func parseCommands(text string) (commands [][]string, err error) {
 		words := strings.Fields(command)
 		tool := slices.IndexFunc(words, func(w string) bool { return harmless[path.Base(w)] != nil })
 		if tool < 0 {
-			return nil, errors.New("exec: runs only ibqueryerrors and perfquery; have anything else write a file, and use file:")
+			return nil, errors.New("exec: runs only ibqueryerrors and perfquery; have anything else write a file, and use file:PATH")
 		}
 		if slices.ContainsFunc(words, func(w string) bool { return !plainWord.MatchString(w) }) {
 			return nil, errors.New("exec: has no shell, so it takes no quotes, pipes or variables")

@@ -25,7 +25,7 @@ type Folder struct {
 }
 
 // ReadFolders reads readings of one fabric, the earliest first. Each may also be one file. They are read together
-// since they share their cabling, and since ibqueryerrors lists a port only once it has errors. If the given cabling
+// since they share their cabling, and since some commands list a counter only once it is not zero. If the given cabling
 // is nil, the one returned is from the last folder that has any, or else empty.
 func ReadFolders(paths []string, cabling *telemetry.Cabling) ([]Folder, *telemetry.Cabling, error) {
 	folders, contents := make([]Folder, len(paths)), make([]*folderContent, len(paths))
@@ -60,6 +60,7 @@ func ReadFolders(paths []string, cabling *telemetry.Cabling) ([]Folder, *telemet
 		subnets[i] = rounds[i].subnet
 	}
 	for i, r := range rounds {
+		r.addHiddenZeros(rounds)
 		r.subnet.addQuietPorts(subnets, hadErrors)
 		if folders[i].Result, folders[i].ByFileTime = r.result(Ask{}); len(folders[i].Snapshots) == 0 && r.subnet.sweeps == nil {
 			return nil, nil, problem.At(paths[i], 0, "%s", noCounters(folders[i].Notes))
@@ -71,13 +72,13 @@ func ReadFolders(paths []string, cabling *telemetry.Cabling) ([]Folder, *telemet
 func noCounters(notes []Note) string {
 	text := "has no counters that can be used; expected the output of ethtool -S, rdma statistic, show pfc counters, " +
 		"perfquery, ibqueryerrors or sluice agent --once, or a dump of COUNTERS_DB"
-	if i := slices.IndexFunc(notes, func(n Note) bool { return !strings.HasSuffix(n.Text, passedOver) }); i >= 0 {
+	if i := slices.IndexFunc(notes, func(n Note) bool { return !strings.HasSuffix(n.Text, unknownFormat) }); i >= 0 {
 		text += " (" + notes[i].String() + ")"
 	}
 	return text
 }
 
-const passedOver = " is passed over: it has no counters or settings that Sluice knows"
+const unknownFormat = "it has no counters or settings that Sluice knows"
 
 // formatWords say what a file of counters is, and not whose.
 var formatWords = strings.Fields(`s counter counters countersdb stat stats statistic statistics dump redis appl gnmi gnmic queue queues
@@ -89,14 +90,14 @@ type folderContent struct {
 	*gather.Folder
 	root      string
 	saved     []*saved
-	others    []textfile.File // which may have settings
-	useless   map[string]bool // by path
+	others    []textfile.File   // which may have settings
+	useless   map[string]string // why, by path
 	fileTimes map[string]telemetry.Instant
 	dates     map[string]telemetry.Instant // of files that have only that, by their folder
 }
 
 func readFolder(root string) (c *folderContent, err error) {
-	c = &folderContent{root: root, useless: map[string]bool{}, fileTimes: map[string]telemetry.Instant{}, dates: map[string]telemetry.Instant{}}
+	c = &folderContent{root: root, useless: map[string]string{}, fileTimes: map[string]telemetry.Instant{}, dates: map[string]telemetry.Instant{}}
 	if c.Folder, err = gather.ListFolder(root, formatWords); err != nil {
 		return nil, err
 	}
@@ -113,10 +114,10 @@ func (c *folderContent) readFile(path string) error {
 		c.fileTimes[path] = instantOf(info.ModTime())
 	}
 	file, err := textfile.Read(path)
-	if p, ok := errors.AsType[*problem.Problem](err); ok && p.Cause == textfile.NotText || err == nil && path != c.root && gather.IsDocument(path) {
-		c.useless[path] = true
+	if p, ok := errors.AsType[*problem.Problem](err); ok && p.Cause == textfile.NotText {
+		c.useless[path] = p.Cause
 		return nil
-	} else if err != nil {
+	} else if err != nil || path != c.root && gather.IsDocument(path) {
 		return err
 	}
 	all, date, err := readSaved(file)
@@ -126,7 +127,9 @@ func (c *folderContent) readFile(path string) error {
 	case all == nil && !date.IsZero() && strings.Count(strings.TrimSpace(file.Text), "\n") == 0:
 		c.dates[filepath.Dir(path)] = instantOf(date)
 	case !slices.ContainsFunc(all, func(s *saved) bool { return s.isOfSubnet() || s.dump.HasCounters() }):
-		c.others, c.useless[path] = append(c.others, file), all == nil && !strings.Contains(filepath.ToSlash(path), "/class/")
+		if c.others = append(c.others, file); all == nil && !strings.Contains(filepath.ToSlash(path), "/class/") {
+			c.useless[path] = unknownFormat
+		}
 	}
 	return nil
 }

@@ -57,6 +57,17 @@ func TestRDMAPortsAreTiedOnlyWhereThatIsKnown(t *testing.T) {
 	}
 }
 
+func TestWhatAFilterOfZerosHidWasZero(t *testing.T) {
+	for filter, want := range map[string]string{
+		` | grep -v ': 0$'`: "gpu1 eth0 3 PauseFramesSent=0", ` | awk '$2 != 0'`: "gpu1 eth0 3 PauseFramesSent=0", " | grep -v prio0": "!Pause", "": "!Pause",
+	} {
+		prompt := "root@gpu1:~# ethtool -S eth0" + filter + "\n"
+		folders, _, err := ReadFolders([]string{files{"a": prompt + "tx_prio3_bytes: 1\n"}.write(t), files{"a": prompt + ethtoolText}.write(t)}, nil)
+		must(t, err)
+		expect(t, folders[0].Result, want, "gpu1 eth0 3 TxBytes=1")
+	}
+}
+
 func TestASwitchsFilesMerge(t *testing.T) {
 	f := readOne(t, files{
 		"a/counters_db.json": flatDump, "a/pfc.txt": pfcText, "a/README.md": pfcText, "notes.txt": "nothing\n",
@@ -147,13 +158,14 @@ func TestInfiniBandsToolsMergeByTheCabling(t *testing.T) {
 
 func TestBadFolders(t *testing.T) {
 	for want, saved := range map[string]files{
-		"has no counters":                      {"notes.txt": "nothing"},
-		`a.txt:4: rx_prio3_pause: "x" is not`:  {"a.txt": "$ date\n1700000000\n$ ethtool -S eth0\n rx_prio3_pause: x\n"},
-		"a.txt:11: tx_prio3_bytes comes a sec": {"a.txt": ethtoolText + strings.ReplaceAll(ethtoolText, "4000", "5")},
-		"the JSON is cut short":                {"a.json": flatDump[:300]},
-		"a.json:2: not valid JSON":             {"a.json": strings.Replace(flatDump, `"oid:0x2",`, `"oid:0x2"`, 1)},
-		"lacks COUNTERS_PORT_NAME_MAP":         {"a.json": `{"COUNTERS:oid:0x1": {"SAI_PORT_STAT_PFC_3_RX_PKTS": "50"}}`},
-		"does not say which":                   {"a.json": `{"SAI_PORT_STAT_PFC_3_RX_PKTS": "50"}`},
+		"a.txt is passed over: not a text file": {"a.txt": "a\x00\x00b" + ethtoolText},
+		"has no counters":                       {"notes.txt": "nothing"},
+		`a.txt:4: rx_prio3_pause: "x" is not`:   {"a.txt": "$ date\n1700000000\n$ ethtool -S eth0\n rx_prio3_pause: x\n"},
+		"a.txt:11: tx_prio3_bytes comes a sec":  {"a.txt": ethtoolText + strings.ReplaceAll(ethtoolText, "4000", "5")},
+		"the JSON is cut short":                 {"a.json": flatDump[:300]},
+		"a.json:2: not valid JSON":              {"a.json": strings.Replace(flatDump, `"oid:0x2",`, `"oid:0x2"`, 1)},
+		"lacks COUNTERS_PORT_NAME_MAP":          {"a.json": `{"COUNTERS:oid:0x1": {"SAI_PORT_STAT_PFC_3_RX_PKTS": "50"}}`},
+		"does not say which":                    {"a.json": `{"SAI_PORT_STAT_PFC_3_RX_PKTS": "50"}`},
 	} {
 		_, _, err := ReadFolders([]string{saved.write(t)}, nil)
 		wantError(t, err, want)

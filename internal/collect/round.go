@@ -26,6 +26,7 @@ type round struct {
 type savedHost struct {
 	hoststat.Host
 	stamp
+	zerosHidden []string // the interfaces of which a filter left them out
 }
 
 type savedSwitch struct {
@@ -90,8 +91,8 @@ func (c *folderContent) sort(d *directory) *round {
 		}
 	}
 	for _, path := range c.Files {
-		if c.useless[path] {
-			r.notes = append(r.notes, Note{Text: path + passedOver})
+		if why := c.useless[path]; why != "" {
+			r.notes = append(r.notes, Note{Text: path + " is passed over: " + why})
 		}
 	}
 	return r
@@ -104,6 +105,9 @@ func (r *round) addHost(name string, s *saved, when stamp) {
 		r.hosts[name] = h
 	}
 	for nic, counts := range s.host.NICs {
+		if s.hidesZeros {
+			h.zerosHidden = append(h.zerosHidden, nic)
+		}
 		for counter, value := range counts {
 			if earlier, twice := h.NICs[nic][counter]; twice && earlier != value {
 				r.notes = append(r.notes, Note{name, fmt.Sprintf("%s has a second reading of %s, which replaces the first", s.path, cmp.Or(nic, "an interface that it does not name"))})
@@ -114,6 +118,22 @@ func (r *round) addHost(name string, s *saved, when stamp) {
 	}
 	h.Merge(s.host)
 	h.stamp = h.or(when)
+}
+
+// addHiddenZeros takes what another reading shows, and a filter hid from this one, to be zero.
+func (r *round) addHiddenZeros(others []*round) {
+	for name, h := range r.hosts {
+		for _, nic := range h.zerosHidden {
+			for _, other := range others {
+				if other.hosts[name] == nil || !slices.Contains(other.hosts[name].zerosHidden, nic) {
+					continue
+				}
+				for counter := range other.hosts[name].NICs[nic] {
+					h.NICs[nic][counter] += 0
+				}
+			}
+		}
+	}
 }
 
 func (r *round) addSwitch(name string, s *saved, when stamp) {

@@ -38,6 +38,8 @@ type saved struct {
 	device string            // as a prompt gives it
 	at     telemetry.Instant // zero unless the file says
 
+	hidesZeros bool
+
 	host   *hoststat.Host
 	dump   *countersdb.Dump
 	shown  *countersdb.DB
@@ -69,7 +71,7 @@ func readSaved(file textfile.File) (all []*saved, date time.Time, err error) {
 }
 
 func readAnswer(answer transcript.Answer) (s *saved, err error) {
-	s = &saved{path: answer.Name, device: answer.Device, host: &hoststat.Host{}, shown: &countersdb.DB{}}
+	s = &saved{path: answer.Name, device: answer.Device, hidesZeros: ethtool.HidesZeros(answer.Command), host: &hoststat.Host{}, shown: &countersdb.DB{}}
 	if !answer.At.IsZero() {
 		s.at = instantOf(answer.At)
 	}

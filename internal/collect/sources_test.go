@@ -84,6 +84,30 @@ func TestPrometheusPrefersTheAgentToNodeExporter(t *testing.T) {
 	}
 }
 
+// BenchmarkPrometheusAnswer is for 1,000 hosts of 200 series.
+func BenchmarkPrometheusAnswer(b *testing.B) {
+	var text strings.Builder
+	for host := range 1000 {
+		target := fmt.Sprintf(`"instance":"gpu%d:9791","job":"sluice"},"value":[1700000000.5,"1700000000"]},`, host)
+		text.WriteString(`{"metric":{"sluice_scraped":"1",` + target)
+		for i := range 100 {
+			fmt.Fprintf(&text, `{"metric":{"__name__":"sluice_nic_tx_bytes_total","interface":"eth%d","priority":"%d",%s`, i/8, i%8, target)
+			fmt.Fprintf(&text, `{"metric":{"__name__":"sluice_pingmesh_lost_total","src":"gpu%d","src_rack":"a","src_podset":"b","dst":"gpu%d",`+
+				`"dst_rack":"a","dst_podset":"b","scope":"rack","dscp":"26","priority":"3",%s`, host, i, target)
+		}
+	}
+	answer := `{"status":"success","data":{"result":[` + strings.TrimSuffix(text.String(), ",") + "]}}"
+	s := prometheusSource{deviceLabel: "instance"}
+	s.directory = newDirectory(nil)
+	for b.Loop() {
+		targets := map[targetID]*target{}
+		_, err := readVector(strings.NewReader(answer), func(one series) error { return s.take(one, targets) })
+		if err != nil || len(s.resultOf(targets, Ask{}).Snapshots) != 1000 {
+			b.Fatal(err)
+		}
+	}
+}
+
 func TestExec(t *testing.T) {
 	dir := files{"ibqueryerrors": "#!/bin/sh\n. \"$(dirname \"$0\")/does\"\n"}.write(t)
 	sources, err := openText("exec:"+dir+"/ibqueryerrors --data", cablingOf(t, ibnetdiscover))

@@ -137,7 +137,7 @@ func (s *Spec) complete() error {
 	keys, known := keysOf[kind]
 	switch isLocal := kind == kindExec || kind == kindFile; {
 	case !known:
-		return errors.New("expected a URL that begins with redis://, gnmi://, agent://, prometheus://, exec: or file:")
+		return errors.New("expected a URL that begins with redis://, gnmi://, agent:// or prometheus://, or exec:COMMAND or file:PATH")
 	case isLocal && strings.Trim(rest, " ") == "":
 		return errors.New("nothing follows " + kind + ":")
 	case kind == kindExec:

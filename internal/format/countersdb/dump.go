@@ -78,7 +78,8 @@ func (d *Dump) readProto(file textfile.File, payloads [][]string, port string) e
 			_, err = d.readJSON(text, place{table: Counters, name: port})
 		}
 		if err != nil {
-			return file.Errorf(1+strings.Count(file.Text[:strings.Index(file.Text, payload[0])], "\n"), "the payload is not valid JSON: %v", err)
+			before, _, _ := strings.Cut(file.Text, payload[0])
+			return file.Errorf(1+strings.Count(before, "\n"), "the payload is not valid JSON: %v", err)
 		}
 	}
 	return nil

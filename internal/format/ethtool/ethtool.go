@@ -12,7 +12,8 @@ import (
 )
 
 var (
-	asked = regexp.MustCompile(`\bethtool\s+(?:-S|--statistics)\s+["']?(\w[\w.-]*)`)
+	asked      = regexp.MustCompile(`\bethtool\s+(?:-S|--statistics)\s+["']?(\w[\w.-]*)`)
+	zeroFilter = regexp.MustCompile(`grep +-\w*v\w* +["']?[: ]*0\$?["']?( |$)|\$(2|NF) *(!=|>) *0`)
 	// heading is what a loop over interfaces would echo.
 	heading = regexp.MustCompile(`^\W*(?:(?i:interface|dev|nic)\W+)?((?:eth|en[ops]|ib[ops]?|bond|rdma|rail)\d[\w.]*)\W*$`)
 )
@@ -24,6 +25,9 @@ func Interface(command string) string {
 	}
 	return ""
 }
+
+// HidesZeros reports whether a command filters out the statistics that are zero.
+func HidesZeros(command string) bool { return zeroFilter.MatchString(command) }
 
 // Read has the statistics that are of use, by interface. Those under no heading are of the one that is given.
 func Read(file textfile.File, of string) (map[string]hoststat.Counts, error) {
