@@ -114,7 +114,7 @@ func (s *prometheusSource) take(one series, targets map[targetID]*target) error 
 func (s *prometheusSource) resultOf(targets map[targetID]*target, ask Ask) (result Result) {
 	chosen, nameAt := map[string]*target{}, map[string]string{}
 	for _, id := range slices.SortedFunc(maps.Keys(targets), func(a, b targetID) int {
-		return cmp.Or(cmp.Compare(hoststat.OneIf(targets[b].IsFromAgent()), hoststat.OneIf(targets[a].IsFromAgent())),
+		return cmp.Or(cmp.Compare(telemetry.OneIf(targets[b].IsFromAgent()), telemetry.OneIf(targets[a].IsFromAgent())),
 			strings.Compare(a.job, b.job), strings.Compare(a.instance, b.instance), strings.Compare(a.device, b.device))
 	}) {
 		t, address := targets[id], id.device

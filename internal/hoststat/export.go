@@ -3,6 +3,8 @@ package hoststat
 import (
 	"cmp"
 	"strings"
+
+	"github.com/sluice/sluice/internal/telemetry"
 )
 
 // Series is a sample of one of the agent's metrics.
@@ -41,7 +43,7 @@ func (h *Host) Series() (all []Series) {
 		all = counts.appendSeries(all, nicMetrics, nicLabels, []string{name})
 	}
 	for name, failed := range h.Failed {
-		all = append(all, readFailed.series(float64(OneIf(failed)), nil, nil, "device", name))
+		all = append(all, readFailed.series(float64(telemetry.OneIf(failed)), nil, nil, "device", name))
 	}
 	if h.Name != "" {
 		all = append(all, hostInfo.series(1, nil, nil, "hostname", h.Name))
@@ -55,14 +57,6 @@ func (m *metric) valueOf(count uint64) float64 {
 		return float64(count) / 1e6
 	}
 	return float64(count) * cmp.Or(m.factor, 1)
-}
-
-// OneIf is a truth as a count.
-func OneIf(holds bool) uint64 {
-	if holds {
-		return 1
-	}
-	return 0
 }
 
 func (c Counts) appendSeries(all []Series, metrics []*metric, names, values []string) []Series {

@@ -57,7 +57,7 @@ const stateActive, physicallyDisabled = 4, 3
 
 // SetState takes the numbers that begin a port's files state and phys_state.
 func (c Counts) SetState(state, physical uint64) {
-	c[LinkIsDown] = OneIf(state != stateActive && physical != physicallyDisabled)
+	c[LinkIsDown] = telemetry.OneIf(state != stateActive && physical != physicallyDisabled)
 	if state != stateActive {
 		delete(c, RateMbps) // which is then the lowest there is
 	}

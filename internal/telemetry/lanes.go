@@ -23,3 +23,11 @@ func (l *Lanes) Set(port string, priority Priority, c Counter, value uint64) {
 	}
 	l.List[i].Set(c, value)
 }
+
+// OneIf is a truth as a level.
+func OneIf(holds bool) uint64 {
+	if holds {
+		return 1
+	}
+	return 0
+}

@@ -30,6 +30,7 @@ type Part struct {
 
 	lock     sync.Mutex // held through a reading
 	underWay sync.Map   // the tasks that have not returned
+	layouts  sync.Map   // by interface
 	failures map[task]string
 	earlier  map[task]map[string]level
 	settings map[string]settings // by interface
@@ -125,6 +126,11 @@ func (r *reading) readCounts(interfaces []string) {
 		jobs[task{id.Device, "port " + id.Number}] = func() (finding, error) { return r.sysfs.readPort(id) }
 	}
 	maps.DeleteFunc(r.settings, func(_ string, s settings) bool { return now.Sub(s.readAt) >= settingsLast })
+	for name := range r.layouts.Range {
+		if !slices.Contains(interfaces, name.(string)) {
+			r.layouts.Delete(name)
+		}
+	}
 	for _, name := range interfaces {
 		jobs[task{name, "counters"}] = func() (finding, error) { return r.readInterface(name) }
 		if _, fresh := r.settings[name]; !fresh {

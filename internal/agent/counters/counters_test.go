@@ -23,23 +23,43 @@ import (
 )
 
 // card stands in for a driver of mlx5's kind.
-type card struct{ broken string }
+type card struct {
+	broken string
+	counts hoststat.Counts
+}
 
 func (card) address(string) string { return "02:00:00:00:00:01" }
 
-func (c card) statistics(name string, into hoststat.Counts) error {
-	if name == c.broken {
-		return syscall.EIO
+func (c card) statistics() hoststat.Counts {
+	if c.counts != nil {
+		return c.counts
 	}
-	maps.Copy(into, hoststat.Counts{"rx_prio3_pause": 696, "rx_prio3_pause_duration": 608, "tx_prio3_bytes": 124422973040, "rx_crc_errors_phy": 2})
+	return hoststat.Counts{"rx_prio3_pause": 696, "rx_prio3_pause_duration": 608, "rx0_packets": 1, "tx_prio3_bytes": 124422973040, "rx_crc_errors_phy": 2}
+}
+
+func (c card) countStatistics(name string) (int, error) {
+	if name == c.broken {
+		return 0, syscall.EIO
+	}
+	return len(c.statistics()), nil
+}
+
+func (c card) eachName(_ string, _ int, take func(int, []byte)) error {
+	for i, name := range slices.Sorted(maps.Keys(c.statistics())) {
+		take(i, []byte(name))
+	}
 	return nil
+}
+
+func (c card) eachValue(name string, count int, take func(int, uint64)) error {
+	return c.eachName(name, count, func(i int, statistic []byte) { take(i, c.statistics()[string(statistic)]) })
 }
 
 func (card) pause(string, hoststat.Counts) error { return errors.ErrUnsupported }
 
 func (card) dcb(_ string, into hoststat.Counts) error {
 	for priority := range 8 {
-		into[fmt.Sprint(hoststat.PFCPrefix, priority)] = hoststat.OneIf(priority == 3)
+		into[fmt.Sprint(hoststat.PFCPrefix, priority)] = telemetry.OneIf(priority == 3)
 	}
 	into[hoststat.DSCPPrefix+"26:3 46:5"] = 1
 	return nil
@@ -229,6 +249,19 @@ func TestASaturatedCounterIsLeftOutUnlessThereIsAWiderOne(t *testing.T) {
 	b.scrape("!"+sent, `sluice_rdma_counter_saturated{counter="port_xmit_data",device="mlx5_0",port="1"} 1`)
 	b.write(portFile(0, "counters_ext/port_xmit_data_64"), "5000000000")
 	b.scrape(sent+" 20000000000", "!saturated")
+}
+
+func TestPFCMovingToAnotherPriorityLendsItNoCounts(t *testing.T) {
+	b := newBench(t, 1)
+	for _, counts := range []hoststat.Counts{
+		{"rx_prio3_pause": 5000}, {"rx_prio3_pause": 5010}, {"rx_prio4_pause": 9000}, {"rx_prio5_pause": 10}, {"rx_prio2_pause": 11, "rx_prio5_pause": 12},
+	} {
+		b.driver = card{counts: counts}
+		have := b.Read().NICs["eth0"]
+		if maps.DeleteFunc(have, func(name string, _ uint64) bool { return !strings.HasSuffix(name, "_pause") }); !maps.Equal(have, counts) {
+			t.Errorf("%v; want %v", have, counts)
+		}
+	}
 }
 
 func TestLinkState(t *testing.T) {

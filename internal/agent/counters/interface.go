@@ -6,13 +6,17 @@ import (
 	"strings"
 
 	"github.com/sluice/sluice/internal/hoststat"
+	"github.com/sluice/sluice/internal/telemetry"
 )
 
-// driver is what sysfs does not have. Each method adds to the counts.
+// driver is what sysfs does not have.
 type driver interface {
 	// address is an interface's own, by which that of a copied tree is told from this machine's of the same name.
 	address(name string) string
-	statistics(name string, into hoststat.Counts) error
+	countStatistics(name string) (int, error)
+	// These fail if there are no longer so many.
+	eachName(name string, count int, take func(index int, statistic []byte)) error
+	eachValue(name string, count int, take func(index int, value uint64)) error
 	pause(name string, into hoststat.Counts) error
 	dcb(name string, into hoststat.Counts) error
 }
@@ -31,11 +35,11 @@ func (p *Part) readInterface(name string) (found finding, err error) {
 	f, counts := folder{sysfs: p.sysfs, path: "class/net/" + name}, found.NIC(name)
 	if flags, known := f.number("flags"); known {
 		state := f.text("operstate")
-		counts[hoststat.LinkIsDown] = hoststat.OneIf(flags&isUp != 0 && strings.HasSuffix(state, "down"))
+		counts[hoststat.LinkIsDown] = telemetry.OneIf(flags&isUp != 0 && strings.HasSuffix(state, "down"))
 	}
 	f.count(counts, hoststat.RateMbps, "speed")
 	f.count(counts, hoststat.CarrierDowns, "carrier_down_count")
-	p.ask(&f, name, "ethtool -S", counts, p.driver.statistics)
+	p.ask(&f, name, "ethtool -S", counts, p.readStatistics)
 	return found, f.err
 }
 

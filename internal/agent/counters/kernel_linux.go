@@ -86,49 +86,48 @@ func (kernel) pause(name string, into hoststat.Counts) error {
 	return err
 }
 
-func (kernel) statistics(name string, into hoststat.Counts) error {
-	return eachStatistic(name, func(statistic []byte, value uint64) {
-		if hoststat.IsNICStatistic(string(statistic)) {
-			into[string(statistic)] = value
-		}
-	})
+const statisticsSet = 1
+
+func (kernel) countStatistics(name string) (int, error) {
+	info := make([]byte, 20) // command, nothing, a mask of 64 bits, the length of each set in it
+	binary.NativeEndian.PutUint64(info[8:], 1<<statisticsSet)
+	err := ethtool(name, info, unix.ETHTOOL_GSSET_INFO)
+	return int(wordOf(info, 4)), err
+}
+
+func (kernel) eachName(name string, count int, take func(int, []byte)) error {
+	return eachItem(name, count, 32, func(i int, item []byte) {
+		statistic, _, _ := bytes.Cut(item, []byte{0})
+		take(i, statistic)
+	}, unix.ETHTOOL_GSTRINGS, statisticsSet)
+}
+
+func (kernel) eachValue(name string, count int, take func(int, uint64)) error {
+	return eachItem(name, count, 8, func(i int, item []byte) { take(i, binary.NativeEndian.Uint64(item)) }, unix.ETHTOOL_GSTATS)
 }
 
 var errChanged = errors.New("the list of statistics changed while it was read")
 
-// eachStatistic asks for the names every time, since turning PFC on or off moves the values among them.
-func eachStatistic(name string, take func(statistic []byte, value uint64)) error {
-	const statisticsSet, nameLength, namesAt, valuesAt = 1, 32, 12, 8
-	info := make([]byte, 20) // command, nothing, a mask of 64 bits, the length of each set in it
-	binary.NativeEndian.PutUint64(info[8:], 1<<statisticsSet)
-	if err := ethtool(name, info, unix.ETHTOOL_GSSET_INFO); err != nil || wordOf(info, 4) == 0 {
-		return err
-	}
-	count := wordOf(info, 4)
+// eachItem reads a list that follows some words and its own length.
+func eachItem(name string, count, size int, take func(int, []byte), words ...uint32) error {
 	// Older kernels write as many as there are by now, whatever room there is. A page that cannot be written stops them.
-	page := os.Getpagesize()
-	room := (valuesAt + 8*int(count) + namesAt + nameLength*int(count) + page - 1) / page * page
+	page, header := os.Getpagesize(), 4*len(words)+4
+	room := (header + count*size + page - 1) / page * page
 	memory, err := unix.Mmap(-1, 0, room+page, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = unix.Munmap(memory) }() // which fails only for memory that is not mapped
-	values, names := memory, memory[valuesAt+8*int(count):]
 	if err := unix.Mprotect(memory[room:], unix.PROT_NONE); err != nil {
 		return err
 	}
-	if err := ethtool(name, names, unix.ETHTOOL_GSTRINGS, statisticsSet, count); err != nil {
+	if err := ethtool(name, memory, append(words, uint32(count))...); err != nil {
 		return err
-	}
-	named := wordOf(names, 2)
-	if err := ethtool(name, values, unix.ETHTOOL_GSTATS, count); err != nil {
-		return err
-	} else if named != count || wordOf(values, 1) != count {
+	} else if int(wordOf(memory, len(words))) != count {
 		return errChanged
 	}
-	for i := range int(count) {
-		statistic, _, _ := bytes.Cut(names[namesAt+nameLength*i:][:nameLength], []byte{0})
-		take(statistic, binary.NativeEndian.Uint64(values[valuesAt+8*i:]))
+	for i := range count {
+		take(i, memory[header+i*size:][:size])
 	}
 	return nil
 }

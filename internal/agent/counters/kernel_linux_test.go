@@ -35,7 +35,13 @@ func TestTheKernelGivesWhatEthtoolPrints(t *testing.T) {
 	}
 	run("ip link add name a index 70 address 02:00:00:00:00:07 numrxqueues 64 numtxqueues 64 type veth peer name b index 71")
 	have := "NIC statistics:\n"
-	err := eachStatistic("a", func(name []byte, value uint64) { have += fmt.Sprintf("     %s: %d\n", name, value) })
+	var names []string
+	count, err := kernel{}.countStatistics("a")
+	err = errors.Join(err, kernel{}.eachName("a", count, func(_ int, name []byte) { names = append(names, string(name)) }),
+		kernel{}.eachValue("a", count, func(i int, value uint64) { have += fmt.Sprintf("     %s: %d\n", names[i], value) }))
+	if (kernel{}).eachValue("a", count-1, func(int, uint64) {}) == nil {
+		t.Error("a list that has grown is read")
+	}
 	if want := run("ethtool -S a"); err != nil || have != want || !strings.Contains(have, "peer_ifindex: 71") {
 		t.Errorf("%v:\n%s\nwant\n%s", err, have, want)
 	}

@@ -13,10 +13,12 @@ import (
 // kernel has nothing: only a copied tree can be read here.
 type kernel struct{}
 
-func (kernel) address(string) string                    { return "" }
-func (kernel) statistics(string, hoststat.Counts) error { return errors.ErrUnsupported }
-func (kernel) pause(string, hoststat.Counts) error      { return errors.ErrUnsupported }
-func (kernel) dcb(string, hoststat.Counts) error        { return errors.ErrUnsupported }
+func (kernel) address(string) string                          { return "" }
+func (kernel) countStatistics(string) (int, error)            { return 0, errors.ErrUnsupported }
+func (kernel) eachName(string, int, func(int, []byte)) error  { return errors.ErrUnsupported }
+func (kernel) eachValue(string, int, func(int, uint64)) error { return errors.ErrUnsupported }
+func (kernel) pause(string, hoststat.Counts) error            { return errors.ErrUnsupported }
+func (kernel) dcb(string, hoststat.Counts) error              { return errors.ErrUnsupported }
 
 func isSysfs(string) bool { return false }
 

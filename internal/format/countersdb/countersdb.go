@@ -44,7 +44,7 @@ func (db *DB) Add(key string, fields Hash) {
 		db.hashes = map[string]Hash{}
 	}
 	if db.hashes[key] == nil {
-		db.hashes[key] = Hash{}
+		db.hashes[key] = make(Hash, len(fields))
 	}
 	maps.Copy(db.hashes[key], fields)
 }
@@ -112,7 +112,7 @@ func (db *DB) objects() map[string]*object {
 		}
 	}
 	for key := range db.hashes {
-		if table, name, _ := strings.Cut(key, ":"); table+":" != PortTable && objectName.MatchString(name) {
+		if table, name, _ := strings.Cut(key, ":"); table+":" != PortTable && !strings.HasPrefix(name, "oid:") && objectName.MatchString(name) {
 			add(name, "")
 		}
 	}
@@ -136,15 +136,28 @@ func (db *DB) trueNames(objects map[string]*object) map[string]string {
 	return names
 }
 
-// field prefers the database's own value to one that came under a name.
-func (db *DB) field(table string, o *object, name string) (string, bool) {
+// row is the hashes of an object in a table. The database's own come before one that came under a name.
+type row struct {
+	*object
+	hashes []Hash
+}
+
+func (db *DB) row(table string, o *object) row {
+	r := row{object: o}
 	for _, oid := range o.oids {
-		if text, ok := db.hashes[table+oid][name]; ok {
+		r.hashes = append(r.hashes, db.hashes[table+oid])
+	}
+	r.hashes = append(r.hashes, db.hashes[table+o.name()])
+	return r
+}
+
+func (r row) field(name string) (string, bool) {
+	for _, fields := range r.hashes {
+		if text, ok := fields[name]; ok {
 			return text, true
 		}
 	}
-	text, ok := db.hashes[table+o.name()][name]
-	return text, ok
+	return "", false
 }
 
 // Read is a key, and the fields of it that are of use.

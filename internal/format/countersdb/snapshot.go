@@ -154,8 +154,8 @@ func (m *maker) period(g group) telemetry.Instant {
 	return telemetry.Instant(ms) * telemetry.Second / 1000
 }
 
-func (m *maker) number(table string, o *object, field string) (uint64, bool) {
-	text, present := m.field(table, o, field)
+func (m *maker) number(o row, field string) (uint64, bool) {
+	text, present := o.field(field)
 	if !present || text == "N/A" {
 		return 0, false
 	}
@@ -169,46 +169,42 @@ func (m *maker) number(table string, o *object, field string) (uint64, bool) {
 }
 
 func (m *maker) addPort(o *object) {
+	counters := m.row(Counters, o)
 	for _, r := range portRules {
-		if value, ok := m.number(Counters, o, r.field); ok && !m.disabled[r.group] {
+		if value, ok := m.number(counters, r.field); ok && !m.disabled[r.group] {
 			m.lanes.Set(o.trueName, r.priority, r.counter, value*r.factor)
 		}
 	}
-	o = &object{port: o.trueName, trueName: o.trueName}
-	if state := m.hashes[PortTable+o.port]; state["oper_status"] != "" {
-		m.lanes.Set(o.trueName, telemetry.WholePort, telemetry.LinkIsDown, oneIf(state["oper_status"] != "up" && state["admin_status"] == "up"))
+	state := m.hashes[PortTable+o.trueName]
+	link := row{o, []Hash{state}}
+	if state["oper_status"] != "" {
+		m.lanes.Set(o.trueName, telemetry.WholePort, telemetry.LinkIsDown, telemetry.OneIf(state["oper_status"] != "up" && state["admin_status"] == "up"))
 	}
-	if speed, ok := m.number(PortTable, o, "speed"); ok {
+	if speed, ok := m.number(link, "speed"); ok {
 		m.lanes.Set(o.trueName, telemetry.WholePort, telemetry.RateMbps, speed)
 	}
-	if changes, ok := m.number(PortTable, o, "flap_count"); ok { // the first is upward
+	if changes, ok := m.number(link, "flap_count"); ok { // the first is upward
 		m.lanes.Set(o.trueName, telemetry.WholePort, telemetry.LinkDowns, changes/2)
 	}
 }
 
 func (m *maker) addPriority(o *object, priority telemetry.Priority) {
+	counters := m.row(Counters, o)
 	for _, r := range priorityRules {
-		if value, ok := m.number(Counters, o, r.field); ok && !m.disabled[r.group] {
+		if value, ok := m.number(counters, r.field); ok && !m.disabled[r.group] {
 			m.lanes.Set(o.trueName, priority, r.counter, value)
 		}
 	}
-	if state, _ := m.field(Counters, o, WatchdogState); (state == "stormed" || state == "operational") && !m.disabled[watchdogGroup] {
-		m.lanes.Set(o.trueName, priority, telemetry.Stormed, oneIf(state == "stormed"))
+	if state, _ := counters.field(WatchdogState); (state == "stormed" || state == "operational") && !m.disabled[watchdogGroup] {
+		m.lanes.Set(o.trueName, priority, telemetry.Stormed, telemetry.OneIf(state == "stormed"))
 	}
 	for _, table := range watermarkTables {
 		// Outside COUNTERS, zero may only mean that it has just been cleared.
-		if peak, ok := m.number(table, o, watermarkField); ok && (peak > 0 || table == Counters) && !m.disabled[watermarkGroup] {
+		if peak, ok := m.number(m.row(table, o), watermarkField); ok && (peak > 0 || table == Counters) && !m.disabled[watermarkGroup] {
 			m.lanes.Set(o.trueName, priority, telemetry.PeakHeld, peak)
 			break
 		}
 	}
-}
-
-func oneIf(holds bool) uint64 {
-	if holds {
-		return 1
-	}
-	return 0
 }
 
 func lacking(lanes []telemetry.Lane) []string {
