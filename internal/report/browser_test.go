@@ -86,15 +86,21 @@ func TestBrowserShowsEveryKindOfRun(t *testing.T) {
 	}
 	for name, yaml := range scenarios {
 		t.Run(name, func(t *testing.T) {
-			b := open(t, pageOf(t, yaml))
+			findChromium(t)
+			result, frames := record(t, yaml)
+			b := open(t, render(t, result, frames))
 			titles := evaluate[[]string](b, `[...document.querySelectorAll("h2, figcaption")].map((title) => title.textContent)`)
 			if slices.Contains(titles, "Jobs over time") != strings.Contains(yaml, "job:") {
 				t.Errorf("the titles are %q", titles)
 			}
-			for _, want := range []string{"Rate", "Paused ports", "Deepest queue", "Slowdown", "Where the time went"} {
-				if !slices.Contains(titles, want) {
-					t.Errorf("%s is not among %q", want, titles)
+			hasFlows := result.Summary.Flows > 0
+			for title, want := range map[string]bool{"Rate": true, "Paused ports": true, "Deepest queue": true, "Slowdown": hasFlows, "Where the time went": hasFlows} {
+				if slices.Contains(titles, title) != want {
+					t.Errorf("%s is among %q: want %v", title, titles, want)
 				}
+			}
+			if strings.Contains(b.text("main"), "Probes and their round trips") != strings.Contains(yaml, "pingmesh:") {
+				t.Error("the table of probes does not follow the workload")
 			}
 			if titles[0] != "Findings" || slices.Contains(titles, "Latency") != strings.Contains(yaml, "request_response") {
 				t.Errorf("the titles are %q", titles)

@@ -58,6 +58,8 @@ func verdictOf(s *sim.Summary) verdict {
 	all, jobsLeft := "Every flow is done", jobsNotDone(s.Jobs)
 	if len(s.Jobs) > 0 {
 		all = "Every job and flow is done"
+	} else if s.Flows == 0 {
+		all = "The run had no flows"
 	}
 	text := all + "."
 	hasError := slices.ContainsFunc(s.Findings, func(f sim.Finding) bool { return f.Severity == finding.Error })
@@ -74,7 +76,7 @@ func verdictOf(s *sim.Summary) verdict {
 	if left != nil {
 		text = "Not done: " + strings.Join(left, " and ") + "."
 	}
-	text += map[string]string{
+	text += probesLost(s.Probes) + map[string]string{
 		"deadlocked": " The run ended in a deadlock.", "livelocked": " The run ended in a livelock.",
 		"stalled": " Nothing can ever move again.", "stopped": " The stop time came.", "interrupted": " The run was interrupted, so these results are partial.",
 	}[s.Ended]
@@ -82,6 +84,17 @@ func verdictOf(s *sim.Summary) verdict {
 		text += " There are no findings."
 	}
 	return verdict{left != nil || hasError, text}
+}
+
+func probesLost(groups []sim.ProbeGroup) string {
+	if len(groups) == 0 {
+		return ""
+	}
+	sent, lost := 0, 0
+	for _, g := range groups {
+		sent, lost = sent+g.Sent, lost+g.Lost
+	}
+	return " Lost: " + count(lost) + " of " + counted(sent, "probe") + "."
 }
 
 func figuresOf(s *sim.Summary) []figure {

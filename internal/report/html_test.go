@@ -131,3 +131,16 @@ func TestALateStartIsTakenOffTheClock(t *testing.T) {
 		}
 	}
 }
+
+func TestTheVerdictCountsProbesAndClaimsNoFlows(t *testing.T) {
+	probes := []sim.ProbeGroup{{Sent: 1000, Lost: 3}, {Sent: 500, Lost: 4}}
+	for want, summary := range map[string]*sim.Summary{
+		"The run had no flows. There are no findings.":                          {},
+		"The run had no flows. Lost: 7 of 1,500 probes. There are no findings.": {Probes: probes},
+		"Every flow is done. Lost: 7 of 1,500 probes. There are no findings.":   {Probes: probes, Flows: 1},
+	} {
+		if got := verdictOf(summary).Text; got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
