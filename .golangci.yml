@@ -25,7 +25,7 @@ linters:
         - (*bufio.Writer).WriteString
     exhaustive:
       default-signifies-exhaustive: true
-      ignore-enum-types: ^(reflect|go.yaml.in/yaml/v3)\.Kind$
+      ignore-types: ^(reflect|go.yaml.in/yaml/v3)\.Kind$
     gocognit:
       min-complexity: 30
     misspell:

@@ -4,9 +4,11 @@ import (
 	"encoding/json"
 	"flag"
 	"io"
+	"net"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -23,7 +25,7 @@ func TestMain(m *testing.M) {
 }
 
 // TestScripts runs the stories in testdata. Their command "status N ARGS" runs sluice and expects
-// that exit status.
+// that exit status, and "reserve UDP TCP" sets those two variables to ports that are free.
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata", UpdateScripts: *update,
@@ -31,6 +33,7 @@ func TestScripts(t *testing.T) {
 			return os.CopyFS(filepath.Join(env.WorkDir, "site"), os.DirFS("../../examples/site"))
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"reserve": reservePorts,
 			"status": func(ts *testscript.TestScript, _ bool, args []string) {
 				if err := ts.Exec("sluice", args[1:]...); err == nil || err.Error() != "exit status "+args[0] {
 					ts.Fatalf("got %v, want status %s", err, args[0])
@@ -38,6 +41,18 @@ func TestScripts(t *testing.T) {
 			},
 		},
 	})
+}
+
+// reservePorts holds the ports at 127.0.0.1, so that other runs pick others. A story uses them at other loopback addresses.
+func reservePorts(ts *testscript.TestScript, _ bool, names []string) {
+	udp, err := net.ListenUDP("udp", &net.UDPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	ts.Check(err)
+	ts.Defer(func() { udp.Close() })
+	tcp, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	ts.Check(err)
+	ts.Defer(func() { tcp.Close() })
+	ts.Setenv(names[0], strconv.Itoa(udp.LocalAddr().(*net.UDPAddr).Port))
+	ts.Setenv(names[1], strconv.Itoa(tcp.Addr().(*net.TCPAddr).Port))
 }
 
 func TestExamplesRunAndFitTheSchema(t *testing.T) {

@@ -25,7 +25,13 @@ type pcapFlags struct {
 }
 
 func (f *pcapFlags) addFlags(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.port, "pcap", "", "capture the frames of this `port`: leaf0:3, h0, or leaf0,spine1")
+	cmd.Flags().Func("pcap", "capture the frames of this `port`: leaf0:3, h0, or leaf0,spine1", func(port string) error {
+		if f.port != "" {
+			return errors.New("a run captures one port; runs repeat exactly, so make one for each")
+		}
+		f.port = port
+		return nil
+	})
 	cmd.Flags().StringVar(&f.path, "pcap-file", "", "write them to this `file` (default: such as leaf0-3.pcap, in the --out folder if there is one)")
 	cmd.Flags().IntVar(&f.snap, "pcap-snap", 0, "keep only the first `N` bytes of each; 128 holds all headers")
 }
