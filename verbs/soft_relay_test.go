@@ -39,7 +39,7 @@ func newTap() *tap {
 func sealIfWhole(packet []byte, from, to netip.AddrPort) {
 	if end := len(packet) - roce.ICRCSize; end >= roce.BaseSize && end%4 == 0 {
 		e := roce.Envelope{Source: from, Destination: to}
-		e.AppendTrailer(packet[:end], packet[:end])
+		e.AppendTrailer(packet[:end], 0)
 	}
 }
 

@@ -21,7 +21,7 @@ func (f *Frame) AppendRoCE(b []byte, h *Headers, payload []byte) []byte {
 	}
 	at := len(b)
 	b = append(h.Append(b, len(payload)), payload...)
-	return f.AppendTrailer(b, b[at:])
+	return f.AppendTrailer(b, at)
 }
 
 // AppendPFC encodes a pause frame.

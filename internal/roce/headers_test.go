@@ -53,7 +53,7 @@ func FuzzPacket(f *testing.F) {
 			return
 		}
 		encoded := append(h.Append(nil, len(payload)), payload...)
-		encoded = e.AppendTrailer(encoded, encoded)
+		encoded = e.AppendTrailer(encoded, 0)
 		if got, err := again.Decode(encoded); err != nil || again != h || !bytes.Equal(got, payload) || len(encoded) != len(packet) {
 			t.Errorf("%+v became %+v: %v", h, again, err)
 		}

@@ -48,35 +48,17 @@ func (r register) addTransport(b []byte) register {
 	return r.add8(le.Uint64(b) | 0xff<<32).add(b[8:])
 }
 
-// ICRC computes a packet's invariant CRC from its parts: head, which holds at least the base header,
-// and then the rest up to and with the padding. It goes on the wire in little-endian order.
-func (e *Envelope) ICRC(head []byte, rest ...[]byte) uint32 {
-	size := len(head) + ICRCSize
-	for _, part := range rest {
-		size += len(part)
-	}
-	r := e.headers(size).addTransport(head)
-	for _, part := range rest {
-		r = r.add(part)
-	}
-	return uint32(^r)
+// ICRC computes the invariant CRC of a packet that lacks only that. It goes on the wire in little-endian order.
+func (e *Envelope) ICRC(padded []byte) uint32 {
+	return uint32(^e.headers(len(padded) + ICRCSize).addTransport(padded))
 }
 
 var zeros [3]byte
 
-// AppendTrailer appends the padding and the ICRC of the packet made of head and payload. A packet
-// that lies in one buffer is finished by AppendTrailer(packet, packet).
-func (e *Envelope) AppendTrailer(b, head []byte, payload ...[]byte) []byte {
-	size := len(head)
-	for _, part := range payload {
-		size += len(part)
-	}
-	pad := zeros[:Pad(size)]
-	r := e.headers(size + len(pad) + ICRCSize).addTransport(head)
-	for _, part := range payload {
-		r = r.add(part)
-	}
-	return le.AppendUint32(append(b, pad...), uint32(^r.add(pad)))
+// AppendTrailer appends the padding and the ICRC of the packet that begins at b[start].
+func (e *Envelope) AppendTrailer(b []byte, start int) []byte {
+	b = append(b, zeros[:Pad(len(b)-start)]...)
+	return le.AppendUint32(b, e.ICRC(b[start:]))
 }
 
 // Check reports whether a whole packet has the right ICRC. A UDP socket hides the IPv4 ID, so e.ID is
@@ -87,7 +69,7 @@ func (e *Envelope) Check(packet []byte) bool {
 	if end < BaseSize {
 		return false
 	}
-	difference := ^e.headers(len(packet)).addTransport(packet[:end]) ^ register(le.Uint32(packet[end:]))
+	difference := register(e.ICRC(packet[:end]) ^ le.Uint32(packet[end:]))
 	if difference == 0 || !e.isIPv4() {
 		return difference == 0
 	}

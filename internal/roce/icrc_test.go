@@ -41,18 +41,18 @@ func noise(r *rand.Rand, n int) []byte {
 	return b
 }
 
-func TestICRCOfEveryLengthInAnyParts(t *testing.T) {
+func TestICRCOfEveryLength(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 1))
 	for size := range MaxPayload + 1 {
 		for _, e := range []Envelope{overIPv4, overIPv6} {
 			e.ID = uint16(r.Uint32())
-			head, payload, cut := noise(r, MaxHeadersSize), noise(r, size), r.IntN(size+1)
+			head, payload := noise(r, MaxHeadersSize), noise(r, size)
 			padded := slices.Concat(head, payload, zeros[:Pad(size)])
 			want := plainICRC(e, padded)
-			if got := e.ICRC(head, payload[:cut], payload[cut:], zeros[:Pad(size)]); got != want {
+			if got := e.ICRC(padded); got != want {
 				t.Fatalf("%v, %d bytes: ICRC %08x, want %08x", e, size, got, want)
 			}
-			packet := e.AppendTrailer(slices.Concat(head, payload), head, payload[:cut], payload[cut:])
+			packet := e.AppendTrailer(slices.Concat(head, payload), 0)
 			if !bytes.Equal(packet, le.AppendUint32(padded, want)) {
 				t.Fatalf("%v, %d bytes: wrong trailer", e, size)
 			}
@@ -96,7 +96,7 @@ func TestAPacketCostsNoAllocation(t *testing.T) {
 	allocations := testing.AllocsPerRun(10, func() {
 		e, h := overIPv4, Headers{Opcode: transport.WriteOnly}
 		head := h.Append(buffer, len(payload))
-		packet := e.AppendTrailer(append(head, payload...), head, payload[:7], payload[7:])
+		packet := e.AppendTrailer(append(head, payload...), 0)
 		e.ID++
 		if got, err := h.Decode(packet); err != nil || len(got) != len(payload) || !e.Check(packet) {
 			t.Fatal(len(got), err)
@@ -114,7 +114,7 @@ func BenchmarkCheck(b *testing.B) {
 		guess uint16
 	}{{"ack", 16, 0}, {"ack/solved", 16, 1}, {"4096", 4108, 0}, {"4096/solved", 4108, 1}} {
 		packet := make([]byte, c.size)
-		packet = overIPv4.AppendTrailer(packet, packet)
+		packet = overIPv4.AppendTrailer(packet, 0)
 		b.Run(c.name, func(b *testing.B) {
 			e := overIPv4
 			for b.Loop() {
