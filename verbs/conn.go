@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
+
+	"github.com/sluice/sluice/internal/roce"
 )
 
 // ConnOptions are the settings of a connection through RDMA CM. As CM has it, the dialling side's
@@ -25,7 +27,8 @@ type Conn struct {
 }
 
 // Dial connects an RC queue pair in the state Init to a listener, such as one of librdmacm. Post
-// receives first. A refusal is a *RejectedError. After a failure, Reset the queue pair to use it again.
+// receives first. A refusal is a *RejectedError, and a context's error may come wrapped. After a
+// failure, Reset the queue pair to use it again.
 func Dial(ctx context.Context, qp *QueuePair, to netip.AddrPort, options ConnOptions) (*Conn, error) {
 	settings, err := options.settleFor(qp, maxDialData)
 	if err = cmp.Or(err, checkPeer(qp.device.Addr(), to.Addr())); err != nil {
@@ -79,16 +82,8 @@ type RejectedError struct {
 	PrivateData []byte
 }
 
-const rejectNoListener, rejectByConsumer = 8, 28
-
 func (e *RejectedError) Error() string {
-	switch e.Reason {
-	case rejectNoListener:
-		return "verbs: connection rejected: nothing listens on that port"
-	case rejectByConsumer:
-		return "verbs: connection rejected by the listener"
-	}
-	return fmt.Sprintf("verbs: connection rejected with CM reason %d", e.Reason)
+	return "verbs: connection rejected: " + roce.ReasonName(uint16(e.Reason))
 }
 
 // Listener takes requests to connect.

@@ -126,13 +126,13 @@ func (qp *QueuePair) Connect(peer Endpoint, options ConnectOptions) error {
 	switch {
 	case qp.options.Service == UD:
 		return errors.New("verbs: a UD queue pair has no connection")
-	case peer.QPN > maxNumber || peer.PSN > maxNumber:
-		return fmt.Errorf("verbs: the peer's QPN %#x or PSN %#x has more than 24 bits", peer.QPN, peer.PSN)
+	case peer.PSN > maxNumber:
+		return fmt.Errorf("verbs: the peer's PSN %#x has more than 24 bits", peer.PSN)
 	case peer.MTU != 0 && !isMTU(peer.MTU):
 		return badMTU(peer.MTU)
 	}
 	settings, err := options.settle()
-	if err = cmp.Or(err, checkPeer(qp.device.Addr(), peer.Addr)); err != nil {
+	if err = cmp.Or(err, checkPeer(qp.device.Addr(), peer.Addr), checkQPN(peer.QPN)); err != nil {
 		return err
 	}
 	peer.Addr, peer.MTU = peer.Addr.Unmap(), min(cmp.Or(peer.MTU, maxMTU), qp.device.MTU())

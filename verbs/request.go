@@ -1,6 +1,7 @@
 package verbs
 
 import (
+	"cmp"
 	"fmt"
 	"net/netip"
 )
@@ -98,9 +99,24 @@ func (r Route) check() error {
 	return nil
 }
 
+// isUnicast is false of the zero Addr too.
+func isUnicast(addr netip.Addr) bool {
+	return addr.IsGlobalUnicast() || addr.IsLoopback() || addr.IsLinkLocalUnicast()
+}
+
+// Queue pairs 0 and 1 are for management, and the last number stands for multicast.
+const firstQPN, lastQPN = 2, maxNumber - 1
+
+func checkQPN(qpn uint32) error {
+	if qpn < firstQPN || qpn > lastQPN {
+		return fmt.Errorf("verbs: the peer's QPN is %#x, and must be from %#x to %#x", qpn, firstQPN, lastQPN)
+	}
+	return nil
+}
+
 // checkPeer refuses an address that a device at own cannot send to.
 func checkPeer(own, peer netip.Addr) error {
-	if peer = peer.Unmap(); !peer.IsValid() || peer.IsUnspecified() || peer.IsMulticast() || peer.Is4() != own.Is4() {
+	if peer = peer.Unmap(); !isUnicast(peer) || peer.Is4() != own.Is4() {
 		return fmt.Errorf("verbs: a device at %v cannot reach the address %v", own, peer)
 	}
 	return nil
@@ -118,13 +134,8 @@ func (qp *QueuePair) checkSend(r *SendRequest) error {
 		return fmt.Errorf("verbs: %v needs one segment of 8 bytes", r.Op)
 	case service != UD:
 		return nil
-	case r.To.QPN > maxNumber:
-		return fmt.Errorf("verbs: the queue pair number %#x has more than 24 bits", r.To.QPN)
 	}
-	if err := checkPeer(qp.device.Addr(), r.To.Addr); err != nil {
-		return err
-	}
-	return r.To.check()
+	return cmp.Or(checkPeer(qp.device.Addr(), r.To.Addr), checkQPN(r.To.QPN), r.To.check())
 }
 
 func (qp *QueuePair) tooManySegments(n int) error {

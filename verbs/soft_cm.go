@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"net/netip"
+	"os"
 	"time"
 
 	"github.com/sluice/sluice/internal/roce"
@@ -64,6 +65,7 @@ type softConn struct {
 	last    roce.CM // what a duplicate gets
 	resend  *time.Timer
 	heardAt time.Duration
+	refused uint64 // the packets that the host had refused when the repeating began
 
 	settled, over chan struct{} // closed when it is established or has ended, and when it has ended
 	err           error         // why it was never established
@@ -116,7 +118,7 @@ func (c *softConn) send(message roce.CM) {
 // repeat sends a message until stopRepeating.
 func (c *softConn) repeat(message roce.CM) {
 	d, wait := c.manager.device, firstResend
-	refused := d.conn.Refused.Packets
+	c.refused = d.conn.Refused.Packets
 	c.stopRepeating()
 	c.send(message)
 	c.heardAt = d.now
@@ -130,13 +132,19 @@ func (c *softConn) repeat(message roce.CM) {
 			c.send(message)
 			wait = min(2*wait, lastResend)
 			timer.Reset(wait)
-		case d.conn.Refused.Packets > refused:
-			c.hangUp(fmt.Errorf("verbs: no answer from %v, and this host refused packets: %w", c.peer.Addr(), d.conn.Refused.Last))
 		default:
-			c.hangUp(fmt.Errorf("verbs: no answer from the connection manager at %v", c.peer.Addr()))
+			c.hangUp(c.silence(os.ErrDeadlineExceeded))
 		}
 	})
 	c.resend = timer
+}
+
+// silence says what is known of why the peer has not answered in time.
+func (c *softConn) silence(timeout error) error {
+	if refused := c.manager.device.conn.Refused; refused.Packets > c.refused {
+		return fmt.Errorf("verbs: no answer from %v, and this host refused packets (%w): %w", c.peer, refused.Last, timeout)
+	}
+	return fmt.Errorf("verbs: no answer from %v: %w", c.peer, timeout)
 }
 
 func (c *softConn) stopRepeating() {

@@ -6,7 +6,10 @@ import (
 	"context"
 	"errors"
 	"net/netip"
+	"strings"
+	"syscall"
 	"testing"
+	"time"
 
 	"github.com/sluice/sluice/internal/roce"
 	"github.com/sluice/sluice/internal/transport"
@@ -157,4 +160,17 @@ func TestClosingADeviceEndsItsDialling(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 	peer.await(roce.REJ)
+}
+
+func TestADialThatTimesOutSaysWhy(t *testing.T) {
+	s := rig{}.station(t)
+	// The host refuses to send to loopback's broadcast address, as it does without a route.
+	for addr, isRefused := range map[netip.Addr]bool{someLoopback(): false, netip.MustParseAddr("127.255.255.255"): true} {
+		ctx, cancel := context.WithTimeout(s.ctx, 20*time.Millisecond)
+		_, err := Dial(ctx, s.qp, netip.AddrPortFrom(addr, 1), ConnOptions{})
+		cancel()
+		if !errors.Is(err, context.DeadlineExceeded) || !strings.Contains(err.Error(), "no answer from "+addr.String()) || errors.Is(err, syscall.EACCES) != isRefused {
+			t.Errorf("%v: %v", addr, err)
+		}
+	}
 }

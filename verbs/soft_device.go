@@ -43,7 +43,7 @@ type softDevice struct {
 }
 
 func openSoftware(addr netip.Addr, options Options) (deviceProvider, error) {
-	if !addr.IsValid() || addr.IsUnspecified() || addr.IsMulticast() {
+	if !isUnicast(addr) {
 		return nil, fmt.Errorf("verbs: the software device needs one of this host's addresses, not %v", addr)
 	}
 	if options.LineRate < 0 {

@@ -75,7 +75,11 @@ func (c *softConn) await(ctx context.Context) error {
 	d := c.manager.device
 	d.enter()
 	defer d.leave()
-	if c.phase < established {
+	switch {
+	case c.phase >= established:
+	case errors.Is(ctx.Err(), context.DeadlineExceeded):
+		c.hangUp(c.silence(ctx.Err()))
+	default:
 		c.hangUp(ctx.Err())
 	}
 	return c.err

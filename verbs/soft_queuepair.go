@@ -40,7 +40,7 @@ func (pd *softDomain) newQueuePair(sends, receives completionProvider, options Q
 	d := pd.device
 	d.enter()
 	defer d.leave()
-	number, err := unusedKey(d.queuePairs, 2, maxNumber-1) // 0 and 1 are for management, the last for multicast
+	number, err := unusedKey(d.queuePairs, firstQPN, lastQPN)
 	if err != nil {
 		return nil, err
 	}

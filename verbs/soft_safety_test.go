@@ -238,7 +238,7 @@ func TestRemoteKeysFollowNoPattern(t *testing.T) {
 }
 
 func TestADeviceNeedsOneAddress(t *testing.T) {
-	for _, addr := range []netip.Addr{{}, netip.IPv4Unspecified(), netip.IPv6Unspecified(), netip.MustParseAddr("::ffff:0.0.0.0")} {
+	for _, addr := range []netip.Addr{{}, netip.IPv4Unspecified(), netip.IPv6Unspecified(), netip.MustParseAddr("::ffff:0.0.0.0"), netip.MustParseAddr("255.255.255.255")} {
 		if d, err := Open(addr, Options{}); err == nil {
 			t.Errorf("it opens at %v", addr)
 			succeed(t, d.Close())

@@ -82,7 +82,7 @@ func TestEachDatagramHasItsOwnRoute(t *testing.T) {
 
 func TestPreparingADestinationOpensItsSourcePort(t *testing.T) {
 	s, peer := scriptedPair(t, UD)
-	to := Destination{Addr: peer.addr, Route: Route{FlowLabel: 1}}
+	to := Destination{QPN: scriptedQPN, Addr: peer.addr, Route: Route{FlowLabel: 1}}
 	succeed(t, s.qp.Prepare(to))
 	if conn, err := net.ListenUDP("udp", net.UDPAddrFromAddrPort(netip.AddrPortFrom(s.device.Addr(), 49153))); err == nil {
 		t.Error("the port is still free")
