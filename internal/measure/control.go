@@ -124,8 +124,10 @@ func (s *session) listenForPeer() <-chan struct{} {
 	go func() {
 		defer close(peeked)
 		_, err := s.reader.Peek(1)
-		s.hasHungUp.Store(err != nil && s.ctx.Err() == nil)
-		s.hasSpoken.Store(true)
+		if err == nil || s.ctx.Err() == nil { // or else this end has given up, and the peer is silent
+			s.hasHungUp.Store(err != nil)
+			s.hasSpoken.Store(true)
+		}
 	}()
 	return peeked
 }

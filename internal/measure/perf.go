@@ -63,15 +63,10 @@ func (p *perf) agree() error {
 	if _, err := exchange(p.session, "", handshake.Length(handshake.CacheLine), handshake.ParseLength); err != nil {
 		return err
 	}
-	mtu, err := exchange(p.session, "", handshake.MTU(p.result.MTU), handshake.ParseMTU)
-	if err != nil {
+	if err := p.agreeOnMTU(); err != nil {
 		return err
 	}
-	p.result.MTU = min(p.result.MTU, mtu)
 	p.Size = cmp.Or(p.Size, p.result.MTU)
-	if err := p.checkDatagramSize(); err != nil {
-		return mismatch("With the other end's MTU, %v.", err)
-	}
 	return p.makeQueuesFor(max(cycle, handshake.CycleBuffer))
 }
 

@@ -37,6 +37,9 @@ func Ping(ctx context.Context, o Options, interval time.Duration) (*Result, erro
 		} else if peer == nil {
 			return mismatch("The other end is perftest.")
 		}
+		if err := s.agreeOnMTU(); err != nil {
+			return err
+		}
 		const memory = probeSlots * slotSize
 		err = s.makeQueues(shape{depth: probeSlots, receives: probeSlots, sourceSize: memory, targetSize: memory, targetAccess: verbs.LocalWrite, timestamps: true})
 		for slot := 0; slot < probeSlots && err == nil; slot++ {
@@ -168,12 +171,13 @@ func (p *prober) run(interval time.Duration) error {
 	}
 	arrived, err := p.swapCounts(len(p.sentAt))
 	switch {
-	case err != nil:
-		p.result.RDMA = nil
-		return err
 	case figures.Messages == 0:
 		p.result.RDMA = nil
-		return p.silence(arrived)
+		return cmp.Or(err, error(p.silence(arrived)))
+	case errors.Is(err, errStalled):
+		return p.vanished()
+	case err != nil:
+		return err
 	case *figures.Lost > 0:
 		p.warnOfLostProbes(min(*figures.Lost, max(0, len(p.sentAt)-arrived)))
 	}

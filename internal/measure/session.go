@@ -82,6 +82,19 @@ func (s *session) checkDatagramSize() error {
 	return nil
 }
 
+// agreeOnMTU takes the smaller end's.
+func (s *session) agreeOnMTU() error {
+	mtu, err := exchange(s, "", handshake.MTU(s.result.MTU), handshake.ParseMTU)
+	if err != nil {
+		return err
+	}
+	s.result.MTU = min(s.result.MTU, mtu)
+	if err := s.checkDatagramSize(); err != nil {
+		return mismatch("With the other end's MTU, %v.", err)
+	}
+	return nil
+}
+
 func (s *session) count() {
 	c, r := s.device.Counters(), &s.result
 	r.Timeouts, r.NAKs, r.RNRNAKs = c.Timeouts, c.NAKsSent+c.NAKsReceived, c.RNRNAKsSent+c.RNRNAKsReceived

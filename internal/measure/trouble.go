@@ -151,9 +151,18 @@ func (s *session) silence(arrived int) *trouble {
 		s.result.GID, s.result.PeerGID)}
 }
 
+// vanished is for a peer that answered probes, and in the end is silent on TCP too.
+func (s *session) vanished() *trouble {
+	return &trouble{finding.PeerAbsent, fmt.Sprintf("The other end answered %d of %d probes, and then stopped answering on TCP too.", s.received, s.sent),
+		"The path did work, so look for a link or a host that is down, or a program that is stopped."}
+}
+
 // brokenOff is for a path that did work.
 func (s *session) brokenOff(err error) *trouble {
 	after := fmt.Sprintf("with the count of messages at %d sent and %d received", s.sent, s.received)
+	if s.sent+s.received == 0 { // the server of a one-sided test sees no messages
+		after = "in the middle of the test"
+	}
 	switch {
 	case s.hasHungUp.Load() || errors.Is(err, errHungUp):
 		return &trouble{finding.PeerAbsent, "The other end left " + after + ".", "Its own output says why. Both ends need the same --iters."}

@@ -26,7 +26,10 @@ func soon(o *Options) { o.Timeout = 2 * time.Second }
 
 func TestFailuresSayWhatTheyMean(t *testing.T) {
 	const noPath = "^no-rdma-path: TCP works.*not congestion"
-	elsewhere := func(o *Options) { o.Device.UDPPort, o.Iters, o.AckTimeout = udpPort(t), 3, 50*time.Millisecond; soon(o) }
+	elsewhere := func(o *Options) {
+		o.Device.UDPPort, o.Iters, o.AckTimeout = udpPort(t), 3, 50*time.Millisecond
+		soon(o)
+	}
 	over := func(service verbs.Service, size, iters int) end {
 		return end{Pingpong, func(o *Options) { o.Service, o.Size, o.Iters = service, size, iters; soon(o) }}
 	}
@@ -47,6 +50,7 @@ func TestFailuresSayWhatTheyMean(t *testing.T) {
 		"longer messages":   {over(verbs.RC, 100, 5), over(verbs.RC, 200, 5), "^peer-mismatch.*local length", "^peer-mismatch.*remote invalid"},
 		"shorter messages":  {over(verbs.RC, 200, 5), over(verbs.RC, 100, 5), "^peer-mismatch.*have 100 bytes", "^peer-absent"},
 		"another MTU":       {withMTU(1024), withMTU(512), "^peer-mismatch.*MTU", "^peer-mismatch.*MTU"},
+		"a probe too long":  {end{ping, func(o *Options) { o.Device.MTU = 1024 }}, end{ping, func(o *Options) { o.Size = 3000 }}, "^peer-absent.*too early", "^peer-mismatch.*MTU of 1024"},
 		"another service":   {over(verbs.UD, 100, 5), over(verbs.UC, 100, 5), "^peer-mismatch.*service", "^no-rdma-path|^peer-absent"},
 		"more messages":     {over(verbs.RC, 100, 9), over(verbs.RC, 100, 5), "^peer-absent.*5 received", ""},
 	}
@@ -122,4 +126,63 @@ func TestAClientThatLeavesMidway(t *testing.T) {
 		t.Errorf("the client has %+v", client)
 	}
 	wantError(t, <-result, "^peer-absent")
+}
+
+// unheard passes on one TCP connection to a server, but not its end. To either side, the other's host then seems to vanish.
+func unheard(t *testing.T, o Options) (port uint16) {
+	listener, err := net.ListenTCP("tcp", net.TCPAddrFromAddrPort(netip.AddrPortFrom(serverAddr, 0)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { listener.Close() })
+	go func() {
+		client, err := listener.Accept()
+		if err != nil {
+			return
+		}
+		defer client.Close()
+		server, err := net.Dial("tcp", net.JoinHostPort(o.Server, strconv.Itoa(int(o.Port))))
+		if err != nil {
+			return
+		}
+		defer server.Close()
+		go func() { _, _ = io.Copy(client, server) }()
+		go func() { _, _ = io.Copy(server, client) }()
+		<-t.Context().Done()
+	}()
+	return listener.Addr().(*net.TCPAddr).AddrPort().Port()
+}
+
+func TestAPeerThatVanishesHasNotFinished(t *testing.T) {
+	long := func(o *Options) { o.Iters, o.AckTimeout, o.Timeout = 1e7, time.Hour, time.Second }
+	for name, c := range map[string]struct {
+		both       end
+		isClientUp bool
+	}{
+		"the client of read_lat":  {end{perfOf("read_lat", false), long}, false},
+		"the server of write_lat": {end{perfOf("write_lat", false), long}, true},
+		"the server of ping":      {end{ping, func(o *Options) { o.Iters, o.Timeout = 1200, time.Second }}, true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			brief, cancel := context.WithTimeout(t.Context(), time.Second)
+			defer cancel()
+			serving, asking := t.Context(), brief
+			if c.isClientUp {
+				serving, asking = asking, serving
+			}
+			o, atServer := c.both.serve(serving, t)
+			o.Port = unheard(t, o)
+			left, other := c.both.run(asking, t, o), <-atServer
+			if !c.isClientUp {
+				left = other
+			}
+			if !regexp.MustCompile("^peer-absent.*stopped answering").MatchString(errorOf(left)) {
+				t.Errorf("the %s has %q", left.Role, errorOf(left))
+			}
+			if f := left.RDMA; left.Test == "ping" && (f == nil || f.Messages == 0 || f.Messages+*f.Lost != 1200) {
+				t.Errorf("the figures so far are %+v", f)
+			}
+		})
+	}
 }
