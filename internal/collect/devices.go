@@ -65,6 +65,11 @@ func (r *Result) addHost(d *directory, name string, at telemetry.Instant, h *hos
 	}
 	probes := h.Probes()
 	if lanes := h.EthernetLanes(); lanes != nil {
+		for i := range lanes {
+			if lanes[i].Port == "" {
+				lanes[i].Port = d.unnamedPort(name)
+			}
+		}
 		r.Snapshots = append(r.Snapshots, telemetry.Snapshot{Device: name, IsHost: true, At: at, Lanes: lanes, Probes: probes[name]})
 		delete(probes, name)
 	}

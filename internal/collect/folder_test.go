@@ -22,16 +22,17 @@ func prefixed(prefix, text string) (all string) {
 
 func TestEveryWayOfSavingAHostGivesTheSame(t *testing.T) {
 	for name, saved := range map[string]files{
-		"a folder":            {"gpu1/ethtool-S-eth0.txt": ethtoolText, "gpu1/rdma_statistic-mlx5_0.txt": rdmaText},
-		"a folder, odd names": {"gpu1/eth0-raw.txt": ethtoolText, "gpu1/more.txt": rdmaText},
-		"names of files":      {"gpu1-eth0-ethtool.txt": ethtoolText, "rdma-statistic-gpu1.out": rdmaText},
-		"prompts":             {"log": "root@gpu1:~# ethtool -S eth0\n" + ethtoolText + "root@gpu1:~# rdma statistic\n" + rdmaText + "root@gpu1:~# "},
-		"one prompt":          {"a/ethtool.txt": "[me@gpu1 ~]$ sudo ethtool -S eth0 | grep -v ': 0'\n" + ethtoolText, "a/rdma.txt": rdmaText},
-		"ssh":                 {"log": "me@jump:~$ ssh root@gpu1 'ethtool -S eth0; rdma statistic'\n" + ethtoolText + rdmaText},
-		"pdsh":                {"log": "me@jump:~$ pdsh -w gpu1 ethtool -S eth0\n" + prefixed("gpu1: ", ethtoolText+rdmaText)},
-		"a loop":              {"gpu1.txt": "== eth0 ==\n" + ethtoolText + rdmaText},
-		"Windows":             {"gpu1.txt": "\ufeff" + strings.ReplaceAll("# ethtool -S eth0\n"+ethtoolText+rdmaText, "\n", "\r\n")},
-		"the cabling's name":  {"cabling.dot": ptm, "x.txt": "root@GPU1.example.com:~# ethtool -S eth0\n" + ethtoolText + rdmaText},
+		"a folder":             {"gpu1/ethtool-S-eth0.txt": ethtoolText, "gpu1/rdma_statistic-mlx5_0.txt": rdmaText},
+		"a folder, odd names":  {"gpu1/eth0-raw.txt": ethtoolText, "gpu1/more.txt": rdmaText},
+		"names of files":       {"gpu1-eth0-ethtool.txt": ethtoolText, "rdma-statistic-gpu1.out": rdmaText},
+		"prompts":              {"log": "root@gpu1:~# ethtool -S eth0\n" + ethtoolText + "root@gpu1:~# rdma statistic\n" + rdmaText + "root@gpu1:~# "},
+		"one prompt":           {"a/ethtool.txt": "[me@gpu1 ~]$ sudo ethtool -S eth0 | grep -v ': 0'\n" + ethtoolText, "a/rdma.txt": rdmaText},
+		"ssh":                  {"log": "me@jump:~$ ssh root@gpu1 'ethtool -S eth0; rdma statistic'\n" + ethtoolText + rdmaText},
+		"pdsh":                 {"log": "me@jump:~$ pdsh -w gpu1 ethtool -S eth0\n" + prefixed("gpu1: ", ethtoolText+rdmaText)},
+		"its only cabled port": {"cabling.dot": ptm, "gpu1.txt": ethtoolText + rdmaText},
+		"a loop":               {"gpu1.txt": "== eth0 ==\n" + ethtoolText + rdmaText},
+		"Windows":              {"gpu1.txt": "\ufeff" + strings.ReplaceAll("# ethtool -S eth0\n"+ethtoolText+rdmaText, "\n", "\r\n")},
+		"the cabling's name":   {"cabling.dot": ptm, "x.txt": "root@GPU1.example.com:~# ethtool -S eth0\n" + ethtoolText + rdmaText},
 		"rdma's JSON": {"gpu1/eth0.txt": ethtoolText,
 			"gpu1/rdma.json": `[{"ifname":"mlx5_0","port":1,"out_of_sequence":1,"packet_seq_err":2,"local_ack_timeout_err":4,"rp_cnp_handled":8}]`},
 		"sysfs": {"gpu1/eth0.txt": ethtoolText, "gpu1/sys/class/infiniband/mlx5_0/ports/1/hw_counters/rp_cnp_handled": "8\n", "gpu1/sysfs.txt": prefixed(

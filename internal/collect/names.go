@@ -65,3 +65,25 @@ func isTelling(name string) bool {
 	_, err := netip.ParseAddr(name)
 	return err != nil && !slices.Contains([]string{"", "localhost", "sonic"}, strings.ToLower(name))
 }
+
+// node takes only the cabling's own name for a device.
+func (d *directory) node(name string) (graph.NodeID, bool) {
+	if name == "" || d.byName[name] != name {
+		return 0, false
+	}
+	id, err := d.Graph.Device(name)
+	return id, err == nil
+}
+
+func (d *directory) isHost(name string) bool {
+	id, known := d.node(name)
+	return known && d.Graph.IsHost(id)
+}
+
+// unnamedPort is what to call an interface that a host's files do not name.
+func (d *directory) unnamedPort(host string) string {
+	if id, known := d.node(host); known && d.Graph.Nodes[id].EndPort == d.Graph.Nodes[id].FirstPort+1 {
+		return d.NamesOf(d.Graph.Nodes[id].FirstPort)[0]
+	}
+	return "nic"
+}

@@ -278,8 +278,8 @@ func TestStoredOutput(t *testing.T) {
 	} {
 		saved[name] = storedText(t, from)
 	}
-	expect(t, readOne(t, saved).Result, "gpu1  3 PausedNs=608000", "gpu1  * WatchdogDetections=0", "gpu1  * Retransmissions=0", "~gpu2  * PauseFramesSent=",
-		"!gpu2  3 Pause", "gpu3  3 TxBytes=124422973040", "leaf1 Ethernet8 0 PauseFramesSent=1810", "leaf2 Ethernet68 0 PauseFramesSent=0",
+	expect(t, readOne(t, saved).Result, "gpu1 nic 3 PausedNs=608000", "gpu1 nic * WatchdogDetections=0", "gpu1 nic * Retransmissions=0", "~gpu2 nic * PauseFramesSent=",
+		"!gpu2 nic 3 Pause", "gpu3 nic 3 TxBytes=124422973040", "leaf1 Ethernet8 0 PauseFramesSent=1810", "leaf2 Ethernet68 0 PauseFramesSent=0",
 		"leaf2 Ethernet1 7 PauseFramesReceived=1", "leaf2 Ethernet68 3 Stormed=0", "!passed over")
 
 	saved = files{"topology": storedText(t, "infiniband/ft2-16-qos/ibnetdiscover.txt")}

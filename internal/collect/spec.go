@@ -50,10 +50,11 @@ func ReadSources(path string) ([]Spec, error) {
 	if err != nil {
 		return nil, err
 	}
-	return parseSources(file)
+	return ParseSources(file)
 }
 
-func parseSources(file textfile.File) ([]Spec, error) {
+// ParseSources is ReadSources for a file in memory.
+func ParseSources(file textfile.File) ([]Spec, error) {
 	var list struct {
 		Version int    `yaml:"version" range:"1..1"`
 		Sources []Spec `yaml:"sources" required:"true"`
@@ -88,7 +89,7 @@ func withoutQuotations(p *problem.Problem) {
 
 // ParseSource reads a URL, whose query may have the other keys: redis://{switch}?password_env=NAME.
 func ParseSource(text string) (Spec, error) {
-	s := Spec{URL: text, from: problem.Problem{Key: "--source"}}
+	s := Spec{URL: text, from: problem.Problem{Key: "source"}}
 	err := s.located(s.complete())
 	return s, err
 }

@@ -122,7 +122,7 @@ func TestBadSourcesAreRefusedWithoutShowingASecret(t *testing.T) {
 		"sources:\n- {url: redis://a, match: b}":         "match means nothing to a source of the kind redis",
 		"version: 2\nsources: [{url: redis://a}]":        "s.yaml:1: version",
 	} {
-		_, err := parseSources(textfile.File{Name: "s.yaml", Text: strings.ReplaceAll(text, "SECRET", secret)})
+		_, err := ParseSources(textfile.File{Name: "s.yaml", Text: strings.ReplaceAll(text, "SECRET", secret)})
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), secret) {
 			t.Errorf("%q gives %v; want %q", text, err, want)
 		}
@@ -135,7 +135,7 @@ func FuzzSources(f *testing.F) {
 	f.Add(sourcesText)
 	f.Add("gnmi://{switch}:1?only=a&verify=false")
 	f.Fuzz(func(t *testing.T, text string) {
-		specs, _ := parseSources(textfile.File{Text: text})
+		specs, _ := ParseSources(textfile.File{Text: text})
 		if spec, err := ParseSource(text); err == nil {
 			specs = append(specs, spec)
 		}

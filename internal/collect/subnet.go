@@ -132,11 +132,3 @@ func (r *Result) addSubnet(s *subnetRound) {
 		r.note("", "ibqueryerrors got no answer from some ports, so those that it does not list are not known to be clean")
 	}
 }
-
-func (d *directory) isHost(name string) bool {
-	if d.byName[name] != name {
-		return false
-	}
-	id, err := d.Graph.Device(name)
-	return err == nil && d.Graph.IsHost(id)
-}

@@ -11,6 +11,7 @@ import (
 	"github.com/sluice/sluice/examples"
 	"github.com/sluice/sluice/internal/check"
 	"github.com/sluice/sluice/internal/chip"
+	"github.com/sluice/sluice/internal/collect"
 	"github.com/sluice/sluice/internal/document"
 	"github.com/sluice/sluice/internal/ibplan"
 	"github.com/sluice/sluice/internal/textfile"
@@ -31,6 +32,8 @@ func TestDocsHaveWorkingScenariosAndLinks(t *testing.T) {
 			switch {
 			case strings.Contains(file.Text, "\nwaivers:"):
 				_, err = check.ReadWaivers(file, time.Now())
+			case strings.Contains(file.Text, "\nsources:"):
+				_, err = collect.ParseSources(file)
 			case ibplan.Detect(file):
 				_, err = ibplan.Read(file)
 			case strings.Contains(file.Text, "\nchip:"):
