@@ -19,8 +19,7 @@ const (
 // errTrouble is returned by a command that ran and has already reported what it found.
 var errTrouble = errors.New("found trouble")
 
-// Main runs a command line, and returns its exit status.
-func Main(args []string, stdout, stderr io.Writer) int {
+func rootCommand(args []string, stdout, stderr io.Writer) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "sluice",
 		Short: "Simulate, check and plan lossless RDMA networks",
@@ -36,7 +35,14 @@ Exit status: 0 if all is well, 1 if it ran and found trouble, 2 for bad input or
 	root.SetOut(stdout)
 	root.SetErr(stderr)
 	root.SetFlagErrorFunc(usageError)
-	switch err := root.Execute(); {
+	addVersion(root)
+	addCompletion(root)
+	return root
+}
+
+// Main runs a command line, and returns its exit status.
+func Main(args []string, stdout, stderr io.Writer) int {
+	switch err := rootCommand(args, stdout, stderr).Execute(); {
 	case err == nil:
 		return exitFine
 	case errors.Is(err, errTrouble):

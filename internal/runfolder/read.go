@@ -14,8 +14,8 @@ import (
 	"github.com/sluice/sluice/sim"
 )
 
-// newestVersion is the latest sim.Summary.Version that Read knows.
-const newestVersion = 1
+// NewestVersion is the latest sim.Summary.Version that Read knows.
+const NewestVersion = 1
 
 // Run is a folder, read back.
 type Run struct {
@@ -82,9 +82,9 @@ func parseSummary(file textfile.File) (summary sim.Summary, err error) {
 		return summary, file.Errorf(lineAt(bad.Offset), "not valid JSON: %v", bad)
 	}
 	// Ahead of the types, which a later version may have changed.
-	if summary.Version > newestVersion {
+	if summary.Version > NewestVersion {
 		line := lineAt(int64(strings.Index(file.Text, `"version"`) + 1))
-		return summary, file.Errorf(line, "this is a run of version %d, and this release of Sluice reads up to version %d", summary.Version, newestVersion)
+		return summary, file.Errorf(line, "this is a run of version %d, and this release of Sluice reads up to version %d", summary.Version, NewestVersion)
 	}
 	if bad, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && bad.Field != "" {
 		return summary, file.Errorf(lineAt(bad.Offset), "%s: unexpected %s", bad.Field, problem.Clip(bad.Value))
