@@ -104,6 +104,7 @@ var layers = []struct {
 		"internal/ibsimtest",
 		"internal/netnstest",
 		"internal/peers",
+		"internal/release",
 		"internal/rxetest",
 	}, false},
 }

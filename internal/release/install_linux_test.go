@@ -1,0 +1,219 @@
+//go:build integration
+
+package main
+
+import (
+	"debug/buildinfo"
+	"debug/elf"
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"strings"
+	"testing"
+)
+
+const (
+	module = "github.com/sluice/sluice"
+	tag    = "v0.3.0-rc.1"
+)
+
+func must(t *testing.T, dir string, env []string, program string, args ...string) string {
+	t.Helper()
+	out, err := run(dir, env, program, args...)
+	if err != nil {
+		t.Fatal(err, "\n", out)
+	}
+	return out
+}
+
+func read(t *testing.T, path ...string) string {
+	t.Helper()
+	data, err := os.ReadFile(filepath.Join(path...))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(data)
+}
+
+// taggedCopy makes a repository of the working tree as it is, committed or not.
+func taggedCopy(t *testing.T) (dir, commit string) {
+	t.Helper()
+	dir = t.TempDir()
+	must(t, dir, nil, "git", "init", "--quiet")
+	must(t, "../..", nil, "git", "--git-dir", filepath.Join(dir, ".git"), "--work-tree", ".", "add", "--all")
+	must(t, dir, nil, "git", "-c", "user.name=Test", "-c", "user.email=test@example.com", "commit", "--quiet", "--message", "Test")
+	must(t, dir, nil, "git", "reset", "--quiet", "--hard")
+	must(t, dir, nil, "git", "tag", tag)
+	return dir, must(t, dir, nil, "git", "rev-parse", "HEAD")
+}
+
+func TestEveryWayOfInstalling(t *testing.T) {
+	for _, program := range []string{"git", "dpkg", "tar", "sha256sum"} {
+		if _, err := exec.LookPath(program); err != nil && os.Getenv("CI") == "" {
+			t.Skip(err)
+		}
+	}
+	t.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)
+	repository, commit := taggedCopy(t)
+	dist, here := t.TempDir(), []string{"linux/" + runtime.GOARCH}
+	if err := release(repository, dist, here, t.Output(), t.Output()); err != nil {
+		t.Fatal(err)
+	}
+	must(t, dist, nil, "sha256sum", "--check", "--strict", "SHA256SUMS")
+	// The flags of a release, so that its compiled packages serve again.
+	alike := append((&build{system: "linux", arch: runtime.GOARCH}).env(), "GOFLAGS=-trimpath -modcacherw -ldflags=-s")
+
+	t.Run("the package", func(t *testing.T) {
+		testPackage(t, filepath.Join(dist, "sluice_0.3.0~rc.1_"+runtime.GOARCH+".deb"), commit)
+	})
+	t.Run("the archive", func(t *testing.T) {
+		dir, name := t.TempDir(), "sluice_0.3.0-rc.1_linux_"+runtime.GOARCH
+		must(t, dir, nil, "tar", "-xzf", filepath.Join(dist, name+".tar.gz"))
+		binary := filepath.Join(dir, name, "sluice")
+		useInstalled(t, binary, tag, commit)
+		checkStatic(t, binary)
+		checkNotices(t, binary, read(t, dir, name, "THIRD-PARTY-NOTICES"))
+		if read(t, dir, name, "LICENSE") != read(t, "../../LICENSE") {
+			t.Error("its licence differs")
+		}
+	})
+	// Go zips the module to fetch it, and refuses names that a zip may not have, and a go.mod with replace lines.
+	t.Run("go install", func(t *testing.T) {
+		bin, downloads := t.TempDir(), filepath.Join(must(t, ".", nil, "go", "env", "GOMODCACHE"), "cache/download")
+		must(t, repository, nil, "go", "mod", "download")
+		must(t, bin, append([]string{
+			"GOBIN=" + bin, "GOMODCACHE=" + t.TempDir(), "GOPROXY=file://" + downloads, "GONOPROXY=" + module, "GOSUMDB=off",
+			"GIT_ALLOW_PROTOCOL=file", "GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=url.file://" + repository + ".insteadOf", "GIT_CONFIG_VALUE_0=https://" + module,
+		}, alike...), "go", "install", module+"/cmd/sluice@"+tag)
+		useInstalled(t, filepath.Join(bin, "sluice"), tag, "")
+	})
+	if err := os.WriteFile(filepath.Join(repository, "docs/install.md"), nil, 0o666); err != nil {
+		t.Fatal(err)
+	}
+	t.Run("go build, with a change", func(t *testing.T) {
+		binary := filepath.Join(t.TempDir(), "sluice")
+		must(t, repository, alike, "go", "build", "-o", binary, mainPackage)
+		useInstalled(t, binary, tag+"+dirty", commit)
+	})
+	t.Run("a second release has the same bytes", func(t *testing.T) {
+		t.Setenv("GOFLAGS", "-tags=checked")
+		t.Setenv("TZ", "Asia/Tokyo")
+		var sums, warnings strings.Builder
+		if err := release(repository, t.TempDir(), here, &sums, io.MultiWriter(&warnings, t.Output())); err != nil {
+			t.Fatal(err)
+		}
+		if sums.String() != read(t, dist, "SHA256SUMS") || !strings.Contains(warnings.String(), "not committed") {
+			t.Errorf("got\n%s", &sums)
+		}
+	})
+}
+
+// useInstalled runs an example in an empty folder, and asks the binary what it is.
+func useInstalled(t *testing.T, binary, release, commit string) {
+	t.Helper()
+	dir := t.TempDir()
+	must(t, dir, nil, binary, "example", "incast", "--out", ".")
+	type answers struct {
+		Flows, Unfinished             int
+		Release, Commit, Go, Platform string
+		Libibverbs                    bool
+	}
+	var got answers
+	if err := errors.Join(
+		json.Unmarshal([]byte(must(t, dir, nil, binary, "sim", "incast.yaml", "--json", "--out", "run")), &got),
+		json.Unmarshal([]byte(must(t, dir, nil, binary, "version", "--json")), &got),
+	); err != nil {
+		t.Fatal(err)
+	}
+	if want := (answers{Flows: 16, Release: release, Commit: commit, Go: runtime.Version(), Platform: "linux/" + runtime.GOARCH}); got != want {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+	if !strings.Contains(read(t, dir, "run/report.html"), "<script") {
+		t.Error("the report lacks its scripts")
+	}
+}
+
+func testPackage(t *testing.T, deb, commit string) {
+	root := t.TempDir()
+	if err := os.MkdirAll(filepath.Join(root, "var/lib/dpkg"), 0o777); err != nil {
+		t.Fatal(err)
+	}
+	dpkg := func(args ...string) string {
+		return must(t, root, nil, "dpkg", append([]string{"--root=" + root, "--log=" + os.DevNull, "--force-not-root", "--force-bad-path"}, args...)...)
+	}
+	dpkg("--install", deb)
+	if changed := dpkg("--verify", "sluice"); changed != "" {
+		t.Error(changed)
+	}
+	dpkg("--compare-versions", must(t, root, nil, "dpkg-deb", "--field", deb, "Version"), "lt", "0.3.0")
+	binary := filepath.Join(root, "usr/bin/sluice")
+	useInstalled(t, binary, tag, commit)
+	checkNotices(t, binary, read(t, root, "usr/share/doc/sluice/copyright"))
+	must(t, filepath.Join(root, "usr/share/doc/sluice"), nil, binary, "plan", "examples/site", "--chip", "spectrum3")
+	for shell, path := range map[string]string{
+		"bash": "bash-completion/completions/sluice", "zsh": "zsh/vendor-completions/_sluice", "fish": "fish/vendor_completions.d/sluice.fish",
+	} {
+		if strings.TrimSpace(read(t, root, "usr/share", path)) != must(t, root, nil, binary, "completion", shell) {
+			t.Errorf("%s is not what sluice completion %s prints", path, shell)
+		}
+	}
+	checkUnits(t, root)
+	installed := dpkg("--listfiles", "sluice")
+	if scripts := must(t, root, nil, "dpkg-query", "--root="+root, "--control-list", "sluice"); scripts != "md5sums" || strings.Contains(installed, "\n/etc") || strings.Contains(installed, ".wants") {
+		t.Errorf("it could enable a unit: it has %s and\n%s", scripts, installed)
+	}
+	dpkg("--purge", "sluice")
+	if _, err := os.Stat(filepath.Join(root, "usr")); err == nil {
+		t.Error("purging leaves files")
+	}
+}
+
+func checkUnits(t *testing.T, root string) {
+	t.Helper()
+	units, _ := filepath.Glob(filepath.Join(root, "usr/lib/systemd/system/*.service"))
+	others, _ := filepath.Glob(filepath.Join(root, "usr/share/sluice/*"))
+	if len(units) == 0 || len(others) == 0 {
+		t.Errorf("of deploy, it has only %q and %q", units, others)
+	}
+	for _, unit := range units {
+		if !regexp.MustCompile(`(?m)^ExecStart=(/usr/bin/)?sluice `).MatchString(read(t, unit)) {
+			t.Errorf("%s does not start the package's binary", filepath.Base(unit))
+		}
+	}
+}
+
+func checkStatic(t *testing.T, binary string) {
+	t.Helper()
+	file, err := elf.Open(binary)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	for _, segment := range file.Progs {
+		if segment.Type == elf.PT_INTERP || segment.Type == elf.PT_DYNAMIC {
+			t.Errorf("it has a segment %s", segment.Type)
+		}
+	}
+}
+
+func checkNotices(t *testing.T, binary, notices string) {
+	t.Helper()
+	info, err := buildinfo.ReadFile(binary)
+	if err != nil {
+		t.Fatal(err)
+	}
+	titles := []string{"Go: LICENSE"}
+	for _, dependency := range info.Deps {
+		titles = append(titles, dependency.Path+" "+dependency.Version+": ")
+	}
+	for _, title := range titles {
+		if !strings.Contains(notices, "== "+title) {
+			t.Errorf("the notices lack %s", title)
+		}
+	}
+}
