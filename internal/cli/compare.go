@@ -23,12 +23,13 @@ A and B are folders that sluice sim --out wrote. In place of B, one or more file
 nccl-tests are set beside the jobs of A.
 
 Exit status: 0 if the runs were compared, whatever they found, and 2 for bad input.`,
-		Example: `  sluice sim incast.yaml --out before
+		Example: `  sluice example incast > incast.yaml
+  sluice sim incast.yaml --out before
   sluice sim incast.yaml --set cc.algorithm=hpcc --out after
   sluice compare before after
   sluice compare run all_reduce.log`,
 		Args: func(cmd *cobra.Command, args []string) error {
-			if len(args) < 2 || len(args) > 2 && !isFile(args[1]) {
+			if len(args) < 2 || len(args) > 2 && isFolder(args[1]) {
 				return usageError(cmd, fmt.Errorf("compare takes two run folders, not %d", len(args)))
 			}
 			return nil
@@ -38,7 +39,7 @@ Exit status: 0 if the runs were compared, whatever they found, and 2 for bad inp
 			if err != nil {
 				return err
 			}
-			if isFile(args[1]) {
+			if len(args) > 2 || isFile(args[1]) {
 				return compareWithLogs(cmd, a, ncclLogs{paths: args[1:]}, asJSON)
 			}
 			b, err := runfolder.Read(args[1])
@@ -59,6 +60,11 @@ Exit status: 0 if the runs were compared, whatever they found, and 2 for bad inp
 func isFile(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && !info.IsDir()
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }
 
 func compareWithLogs(cmd *cobra.Command, run *runfolder.Run, logs ncclLogs, asJSON bool) error {

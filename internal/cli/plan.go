@@ -46,7 +46,7 @@ The plan is opensm.conf and a QoS policy, and only --out and --json apply. The l
 Exit status: 0 if the plan fits, 1 if it does not or the fabric has an error that no setting cures, 2 for bad input.`,
 		Example: `  sluice plan site/ --out planned
   sluice plan links.csv --chip spectrum4 --os nvue --staged --out planned
-  sluice plan classes.yaml ibnetdiscover.txt --out qos`,
+  sluice plan ib-classes.yaml ibnetdiscover.txt --out qos`,
 		RunE: f.run,
 	}
 	f.declare(cmd, 26, "the DSCP of RDMA traffic")

@@ -25,8 +25,9 @@ what each rack prunes, without simulating. The links of its link_down faults are
 --down. --job names one of its jobs, a file with a workload, or the hosts of a ring all-reduce, in a
 file or as a list such as h[0-15].`
 
-const ethernetRouteExamples = `  sluice route s.yaml --down leaf0,spine1
-  sluice route s.yaml --job training --worst 5`
+const ethernetRouteExamples = `  sluice example incast training --out .
+  sluice route incast.yaml --down leaf0,spine1
+  sluice route training.yaml --job model --worst 5`
 
 type ethernetRouteFlags struct {
 	worst int

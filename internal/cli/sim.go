@@ -57,7 +57,8 @@ a GOAL schedule or a SimAI workload. Its format is told from its content. Ctrl-C
 keeps the results so far.
 
 Exit status: 0 if every flow and job is done, 1 if one is not or a finding is an error, 2 for bad input.`,
-		Example: `  sluice sim incast.yaml
+		Example: `  sluice example incast > incast.yaml
+  sluice sim incast.yaml
   sluice sim incast.yaml --set cc.algorithm=hpcc --set pfc.enabled=false --out run
   sluice sim incast.yaml --pcap h0
   sluice sim config.txt --compat hpcc --out run
