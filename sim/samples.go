@@ -75,13 +75,14 @@ const (
 
 type instant struct {
 	at    units.Time
-	lanes []Counters // by wire.Index
+	lanes []byte // packed, in the order of network.Lanes
 }
 
 type sampler struct {
 	network  *network.Network
 	instants []instant
-	spare    [][]Counters
+	spare    [][]byte
+	isUsed   []bool // by wire.Index, as of the last instant
 	most     int
 	interval units.Time
 	next     units.Time
@@ -104,7 +105,7 @@ func newSampler(n *network.Network, enabled bool) *sampler {
 	for s.interval = 125 * units.Nanosecond; s.interval*units.Time(s.most) < least-n.Begin; {
 		s.interval *= 2
 	}
-	s.next = n.Begin + s.interval
+	s.next, s.isUsed = n.Begin+s.interval, make([]bool, len(n.Wire.Volumes))
 	return s
 }
 
@@ -127,16 +128,18 @@ func (s *sampler) Sample() {
 
 func (s *sampler) take(at units.Time) {
 	n := s.network
-	var lanes []Counters
+	var packed []byte
 	if last := len(s.spare) - 1; last >= 0 {
-		lanes, s.spare = s.spare[last], s.spare[:last]
+		packed, s.spare = s.spare[last][:0], s.spare[:last]
 	} else {
-		lanes = make([]Counters, len(n.Wire.Volumes))
+		const usual = 20 // bytes a lane
+		packed = make([]byte, 0, usual*len(s.isUsed))
 	}
 	for id, lane := range n.Lanes {
-		lanes[n.Wire.Index(id, lane)] = readCounters(n, id, lane, at)
+		c := readCounters(n, id, lane, at)
+		packed, s.isUsed[n.Wire.Index(id, lane)] = c.pack(packed)
 	}
-	s.instants = append(s.instants, instant{at, lanes})
+	s.instants = append(s.instants, instant{at, packed})
 }
 
 // finish replaces what was taken after the end with the final counters.
@@ -145,10 +148,9 @@ func (s *sampler) finish(end units.Time) {
 		return
 	}
 	for last := len(s.instants) - 1; last >= 0 && s.instants[last].at >= end; last-- {
-		s.spare, s.instants = append(s.spare, s.instants[last].lanes), s.instants[:last]
+		s.instants = s.instants[:last]
 	}
 	s.take(end)
-	s.spare = nil
 }
 
 // Samples yields the counters at evenly spaced instants and at the end, if Options.Sample was set.
@@ -156,11 +158,12 @@ func (s *sampler) finish(end units.Time) {
 // simulated time.
 func (r *Result) Samples() iter.Seq[Sample] {
 	return func(yield func(Sample) bool) {
-		n, instants := r.network, r.sampler.instants
-		for _, instant := range instants {
+		n := r.network
+		for _, instant := range r.sampler.instants {
+			rest := instant.lanes
 			for id, lane := range n.Lanes {
-				index := n.Wire.Index(id, lane)
-				if instants[len(instants)-1].lanes[index] != (Counters{}) && !yield(Sample{instant.at, laneOf(n.Model, id, lane), instant.lanes[index]}) {
+				var c Counters
+				if c, rest = unpackCounters(rest); r.sampler.isUsed[n.Wire.Index(id, lane)] && !yield(Sample{instant.at, laneOf(n.Model, id, lane), c}) {
 					return
 				}
 			}

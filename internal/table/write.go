@@ -57,7 +57,11 @@ func needsQuotes(text string) bool {
 // Int adds numbers.
 func (w *Writer) Int(values ...int64) *Writer {
 	for _, value := range values {
-		w.row = append(strconv.AppendInt(w.row, value, 10), ',')
+		if uint64(value) < 10 { // as most counters are
+			w.row = append(w.row, byte('0'+value), ',')
+		} else {
+			w.row = append(strconv.AppendInt(w.row, value, 10), ',')
+		}
 	}
 	return w
 }
