@@ -40,9 +40,16 @@ func (qp *softQueuePair) startPacing() {
 	}
 	// The kernel charges a packet with a power of two above its size, and its own records.
 	qp.fullWindow = min(max(int64(d.conn.Buffer())/int64(2*mtu+1024), minWindow), maxWindow, int64(maxInFlight/mtu))
-	qp.window, qp.config.AckEvery, qp.sentAt = qp.fullWindow, min(int(qp.fullWindow/4), turnPackets), make([]units.Time, maxWindow)
+	qp.setWindow(qp.fullWindow)
+	qp.sentAt = make([]units.Time, maxWindow)
 	bdp := d.lineRate.BytesIn(assumedRTT)
 	qp.controller = d.algorithm.New(cc.Flow{LineRate: d.lineRate, MTU: mtu, BaseRTT: assumedRTT, BDP: bdp, MaxRTT: assumedRTT, MaxBDP: bdp})
+}
+
+// setWindow asks for four ACKs a window. More would free it in pieces that are too small for a full batch.
+func (qp *softQueuePair) setWindow(packets int64) {
+	qp.window, qp.sinceGrowth = min(max(packets, minWindow), qp.fullWindow), 0
+	qp.config.AckEvery = int(qp.window / 4)
 }
 
 // mayStart reports whether the rate lets a packet leave, and if not, has the queue pair woken.
@@ -77,7 +84,7 @@ func (qp *softQueuePair) noteProgress(psn transport.PSN, progress transport.Prog
 		qp.limits = qp.controller.Acked(now, &qp.ack)
 	}
 	if qp.sinceGrowth += packets; qp.sinceGrowth >= qp.window {
-		qp.window, qp.sinceGrowth = min(qp.window+1, qp.fullWindow), 0
+		qp.setWindow(qp.window + 1)
 	}
 	if progress.Lost {
 		qp.noteLoss()
@@ -85,7 +92,7 @@ func (qp *softQueuePair) noteProgress(psn transport.PSN, progress transport.Prog
 }
 
 func (qp *softQueuePair) noteLoss() {
-	qp.window, qp.sinceGrowth = max(qp.window/2, minWindow), 0
+	qp.setWindow(qp.window / 2)
 	qp.limits = qp.controller.Lost(qp.now())
 }
 

@@ -211,3 +211,22 @@ func TestManyGoroutinesShareADeviceUntilItCloses(t *testing.T) {
 	}
 	a.eventually("left no goroutine", func() bool { return runtime.NumGoroutine() <= goroutines })
 }
+
+func TestAWindowAsksForFourAcknowledgementsAfterALossToo(t *testing.T) {
+	s := rig{device: Options{MTU: scriptedMTU}, memory: maxWindow * scriptedMTU}.station(t)
+	peer := newScripted(s)
+	succeed(t, s.qp.Connect(Endpoint{Addr: peer.addr, QPN: scriptedQPN}, ConnectOptions{Timeout: time.Hour}))
+	var window int64
+	s.locked(func(qp *softQueuePair) {
+		for qp.noteLoss(); qp.window > 64; { // what any tap's socket holds
+			qp.noteLoss()
+		}
+		window = qp.window
+	})
+	s.send(SendRequest{Op: Write, Segments: s.at(0, maxWindow*scriptedMTU)})
+	for packet := int64(1); packet <= window; packet++ {
+		if h, _, _ := peer.hear(); h.AckRequest != (packet%(window/4) == 0 || packet == window) {
+			t.Fatalf("packet %d of a window of %d: asking for an ACK is %v", packet, window, h.AckRequest)
+		}
+	}
+}
