@@ -31,6 +31,7 @@ Exit status: 0 if all is well, 1 if it ran and found trouble, 2 for bad input or
 		SilenceUsage:  true,
 	}
 	root.AddCommand(simCommand(), compareCommand(), reproduceCommand(), checkCommand(), importCommand(), planCommand(), routeCommand(), bgpCommand(), decodeCommand(), pingCommand(), perfCommand(), agentCommand(), diagnoseCommand(), exampleCommand(), schemaCommand())
+	root.AddCommand(sweepCommand(), tuneCommand(), sweepRunCommand(), sweepTaskCommand())
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)

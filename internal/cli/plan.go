@@ -27,6 +27,13 @@ type planFlags struct {
 	staged, json       bool
 }
 
+const (
+	plannedMTU    = 9100
+	plannedLength = 100 * units.Metre
+)
+
+var plannedSystems = []string{"sonic", "nvue"}
+
 func planCommand() *cobra.Command {
 	var f planFlags
 	cmd := &cobra.Command{
@@ -52,14 +59,14 @@ Exit status: 0 if the plan fits, 1 if it does not or the fabric has an error tha
 	f.declare(cmd, 26, "the DSCP of RDMA traffic")
 	flags := cmd.Flags()
 	flags.IntSliceVar(&f.lossless, "lossless", []int{3}, "the lossless `priorities`; the lowest is RDMA's")
-	flags.IntVar(&f.mtu, "mtu", 9100, "the MTU of every port")
+	flags.IntVar(&f.mtu, "mtu", plannedMTU, "the MTU of every port")
 	flags.Float64Var(&f.SmallPercent, "small-packets", 100, "size headroom for this `percentage` of packets being of the least size")
 	flags.Float64Var(&f.Oversubscribe, "oversubscribe", 0, "share headroom in a pool that is smaller by this `ratio`")
 	flags.StringVar(&f.scope, "scope", "spine", "how far up links are lossless: rack, pod or spine")
 	flags.BoolVar(&f.staged, "staged", false, "write a folder for each scope up to that, to roll out in turn")
 	flags.StringVar(&f.system, "os", "", "write for sonic or nvue (default: by the ports' names)")
 	flags.TextVar(&f.Rate, "rate", units.Rate(0), "the `rate` of links that the files give none for")
-	flags.TextVar(&f.Length, "length", 100*units.Metre, "the `length` of cables that the files give none for")
+	flags.TextVar(&f.Length, "length", plannedLength, "the `length` of cables that the files give none for")
 	flags.StringVar(&f.out, "out", "", "write the configurations into this `folder`")
 	flags.BoolVar(&f.json, "json", false, "print the plan as JSON")
 	return cmd
@@ -73,11 +80,11 @@ func (f *planFlags) validate() error {
 		f.Lossless = f.Lossless.With(site.Class(priority))
 	}
 	f.DSCP, f.MTU, f.System, f.Scope = f.dscp, units.Bytes(f.mtu), site.System(f.system), (1+slices.Index(plan.Scopes, f.scope))%len(plan.Scopes)
-	switch systems := []string{"sonic", "nvue"}; {
+	switch {
 	case !slices.Contains(plan.Scopes, f.scope):
 		return errors.New("--scope: " + problem.Unknown("scope", f.scope, plan.Scopes))
-	case f.system != "" && !slices.Contains(systems, f.system):
-		return errors.New("--os: " + problem.Unknown("system", f.system, systems))
+	case f.system != "" && !slices.Contains(plannedSystems, f.system):
+		return errors.New("--os: " + problem.Unknown("system", f.system, plannedSystems))
 	case f.mtu < 1280 || f.mtu > 9216:
 		return errors.New("--mtu must be from 1280 to 9216")
 	case !(f.SmallPercent >= 0 && f.SmallPercent <= 100):

@@ -44,28 +44,35 @@ func newProgress(out io.Writer) *progress {
 }
 
 func (p *progress) update(at sim.Progress) {
+	p.show(at.Fraction, func() string {
+		return fmt.Sprintf("%s simulated, %d of %d flows ended", report.Span(at.Simulated.Nanoseconds()), at.FlowsEnded, at.Flows)
+	})
+}
+
+// show asks for the detail only when a line is due.
+func (p *progress) show(fraction float64, detail func() string) {
 	now := time.Now()
 	if now.Before(p.next) {
 		return
 	}
-	text := progressText(at, now.Sub(p.began))
+	text := progressText(fraction, now.Sub(p.began)) + "; " + detail()
 	if p.width == 0 {
 		p.next = now.Add(lineEvery)
 		fmt.Fprintln(p.out, text)
 		return
 	}
-	filled := int(at.Fraction * barLength)
+	filled := int(fraction * barLength)
 	text = "[" + strings.Repeat("#", filled) + strings.Repeat(".", barLength-filled) + "] " + text
 	p.next, p.showing = now.Add(barEvery), true
 	fmt.Fprint(p.out, eraseLine+text[:min(len(text), p.width-1)])
 }
 
-func progressText(at sim.Progress, elapsed time.Duration) string {
+func progressText(fraction float64, elapsed time.Duration) string {
 	left := "time left unknown"
-	if seconds := elapsed.Seconds() * (1 - at.Fraction) / at.Fraction; seconds < 1e9 {
+	if seconds := elapsed.Seconds() * (1 - fraction) / fraction; seconds < 1e9 {
 		left = "about " + (time.Duration(seconds+1) * time.Second).String() + " left"
 	}
-	return fmt.Sprintf("%.0f%%, %s; %s simulated, %d of %d flows ended", 100*at.Fraction, left, report.Span(at.Simulated.Nanoseconds()), at.FlowsEnded, at.Flows)
+	return fmt.Sprintf("%.0f%%, %s", 100*fraction, left)
 }
 
 func (p *progress) clear() {

@@ -19,7 +19,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sluice/sluice/internal/document"
-	"github.com/sluice/sluice/internal/finding"
 	"github.com/sluice/sluice/internal/format/hpcc"
 	"github.com/sluice/sluice/internal/load"
 	"github.com/sluice/sluice/internal/outfile"
@@ -84,20 +83,26 @@ Exit status: 0 if every flow and job is done, 1 if one is not or a finding is an
 			return f.run(cmd, input)
 		},
 	}
+	f.declareInput(cmd)
+	flags := cmd.Flags()
+	flags.IntVar(&f.threads, "threads", 0, "use at most `N` threads; the result is the same (default: one for each core, up to 8)")
+	flags.Uint64Var(&f.seed, "seed", 0, "replace the scenario's seed with `N`")
+	flags.StringVar(&f.out, "out", "", "write the results and report.html to this `folder`")
+	flags.BoolVar(&f.json, "json", false, "print the summary as JSON")
+	f.logs.addFlag(cmd)
+	f.pcap.addFlags(cmd)
+	return cmd
+}
+
+// declareInput adds the flags that load reads, but for the seed.
+func (f *simFlags) declareInput(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.topology, "topology", "", "take the fabric from this `file`: a scenario, the output of ibnetdiscover, an htsim .topo, or a topology of HPCC or SimAI")
 	flags.StringVar(&f.tables, "tables", "", "take InfiniBand's forwarding tables from this `file`")
 	flags.StringVar(&f.config, "config", "", "take settings from this `file`: HPCC's config.txt or SimAI.conf")
 	flags.StringVar(&f.compat, "compat", "", "follow the model of another `simulator`: hpcc or htsim")
-	flags.IntVar(&f.threads, "threads", 0, "use at most `N` threads; the result is the same (default: one for each core, up to 8)")
-	flags.Uint64Var(&f.seed, "seed", 0, "replace the scenario's seed with `N`")
 	flags.StringArrayVar(&f.sets, "set", nil, "change a setting, as `key=value`; may be repeated")
-	flags.StringVar(&f.out, "out", "", "write the results and report.html to this `folder`")
-	flags.BoolVar(&f.json, "json", false, "print the summary as JSON")
-	f.logs.addFlag(cmd)
-	f.pcap.addFlags(cmd)
 	_ = cmd.RegisterFlagCompletionFunc("compat", cobra.FixedCompletions(compatNames, cobra.ShellCompDirectiveNoFileComp))
-	return cmd
 }
 
 func (f *simFlags) load(cmd *cobra.Command, path string) (load.Input, error) {
@@ -172,10 +177,8 @@ func (f *simFlags) run(cmd *cobra.Command, input load.Input) error {
 		options.OnPause = func(p sim.Pause) { hpcc.WritePause(pfc, p) }
 	}
 
-	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := untilInterrupted(cmd)
 	defer stop()
-	// A later Ctrl-C ends the process, but not the echo of this one that a wrapper may pass on.
-	context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, stop) })
 	if ctx, err = f.pcap.request(ctx, &batch, f.out); err != nil {
 		return err
 	}
@@ -198,16 +201,17 @@ func (f *simFlags) run(cmd *cobra.Command, input load.Input) error {
 	}
 	f.pcap.tell(cmd)
 	progress.finish(&result.Summary, f.out)
-	if foundTrouble(&result.Summary) {
+	if runfolder.HasTrouble(&result.Summary) {
 		return errTrouble
 	}
 	return nil
 }
 
-func foundTrouble(summary *sim.Summary) bool {
-	return summary.Unfinished > 0 ||
-		slices.ContainsFunc(summary.Jobs, func(j sim.Job) bool { return j.Status != sim.Done }) ||
-		slices.ContainsFunc(summary.Findings, func(f sim.Finding) bool { return f.Severity == finding.Error })
+func untilInterrupted(cmd *cobra.Command) (context.Context, context.CancelFunc) {
+	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+	// A later Ctrl-C ends the process, but not the echo of this one that a wrapper may pass on.
+	context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, stop) })
+	return ctx, stop
 }
 
 // createPeerFiles begins fct.txt and pfc.txt, if the run stands in for HPCC's simulator.

@@ -230,26 +230,3 @@ func addMarking(s *settings, lossless []site.End) {
 		}
 	}
 }
-
-// controlSettings takes DCQCN's parameters from the first host that has any, since a run has one set.
-func controlSettings(hosts []*site.Device) (s settings) {
-	add(&s, "cc.algorithm", site.Assume("dcqcn-nic", "NICs run DCQCN"))
-	i := slices.IndexFunc(hosts, func(d *site.Device) bool { return len(d.RDMA.DCQCN) > 0 })
-	if i < 0 {
-		return s
-	}
-	for _, p := range []struct{ param, name, format string }{
-		{"alpha_timer", "dce_tcp_rtt", "%dus"}, {"cut_timer", "rate_reduce_monitor_period", "%dus"}, {"increase_timer", "rpg_time_reset", "%dus"},
-		{"fast_recovery", "rpg_threshold", "%d"}, {"rate_ai", "rpg_ai_rate", "%dMbps"}, {"rate_hai", "rpg_hai_rate", "%dMbps"},
-		{"min_rate", "rpg_min_rate", "%dMbps"}, {"cnp_interval", "min_time_between_cnps", "%dus"},
-	} {
-		if v := hosts[i].RDMA.DCQCN[p.name]; v.V > 0 {
-			add(&s, "cc.params."+p.param, site.Is(fmt.Sprintf(p.format, v.V), v.From))
-		}
-	}
-	if kept := hosts[i].RDMA.DCQCN["dce_tcp_g"]; kept.V > 0 && kept.V < 1024 {
-		add(&s, "cc.params.g", site.Is(float64(1024-kept.V)/1024, kept.From))
-	}
-	add(&s, "cc.params.clamp_target", site.Is(hosts[i].RDMA.DCQCN["clamp_tgt_rate"].V != 0, hosts[i].RDMA.DCQCN["clamp_tgt_rate"].From))
-	return s
-}

@@ -95,6 +95,8 @@ var layers = []struct {
 		"internal/report",
 		"internal/reproduce",
 		"internal/runfolder",
+		"internal/sweep",
+		"internal/tune",
 	}, false},
 	{[]string{
 		"cmd",

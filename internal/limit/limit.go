@@ -13,9 +13,10 @@ const (
 	RouteEntries   = 1 << 29 // switches times racks
 	Flows          = 100_000_000
 	Probes         = 20_000_000
-	Connections    = 20_000_000    // of a job's collectives
-	JobSteps       = 10_000_000    // in an iteration, over all stages
-	CollectiveRuns = 50_000_000    // in a job, over all groups and iterations
+	Connections    = 20_000_000 // of a job's collectives
+	JobSteps       = 10_000_000 // in an iteration, over all stages
+	CollectiveRuns = 50_000_000 // in a job, over all groups and iterations
+	SweepRuns      = 100_000
 	FileSize       = 2 * units.GiB // once unzipped
 	YAMLSize       = 64 * units.MiB
 	YAMLDepth      = 32

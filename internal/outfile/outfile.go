@@ -19,6 +19,8 @@ import (
 // Batch is files that are written under other names, and take their own together. The zero value
 // is ready; defer Discard.
 type Batch struct {
+	Durable bool // the content is on the disk before it takes its name
+
 	files []*pending
 	stale []string
 }
@@ -69,7 +71,7 @@ func (b *Batch) Retire(path string) { b.stale = append(b.stale, path) }
 // Commit puts the files in place, in the order of their creation, once all are complete.
 func (b *Batch) Commit() error {
 	for _, p := range b.files {
-		if err := cmp.Or(p.buffer.Flush(), p.file.Close()); err != nil {
+		if err := cmp.Or(p.buffer.Flush(), b.sync(p), p.file.Close()); err != nil {
 			return cannotWrite(p.path, err)
 		}
 	}
@@ -88,6 +90,13 @@ func (b *Batch) Commit() error {
 	}
 	b.files = nil
 	return nil
+}
+
+func (b *Batch) sync(p *pending) error {
+	if !b.Durable {
+		return nil
+	}
+	return p.file.Sync()
 }
 
 // Discard removes whatever has not been committed.

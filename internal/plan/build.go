@@ -88,6 +88,9 @@ func (p *planner) host() *site.Device {
 		DSCP: is(p.DSCP), TrafficClass: is(p.Hosts.TrafficClass), CNPDSCP: is(cnpDSCP), CNPPriority: is(cnpClass),
 		Timeout: is(chip.AckTimeout(p.Hosts.TimeoutExponent)), Retries: is(p.Hosts.Retries), Notifies: is(site.Priorities(0xff)), Reacts: is(site.Priorities(0xff)),
 	}
+	if p.Tuned != nil {
+		p.Tuned.Apply(&d.RDMA)
+	}
 	return d
 }
 

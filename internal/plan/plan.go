@@ -25,6 +25,16 @@ type Request struct {
 	// For links that the files give none for.
 	Rate   units.Rate
 	Length units.Length
+
+	Tuned *Tuned // optional
+}
+
+// Tuned is settings that were found by simulation. What it lacks is planned as usual.
+type Tuned struct {
+	Alpha      units.Ratio
+	Marking    map[units.Rate]site.RED
+	DCQCN      map[string]int64 // by the names that NICs have for them
+	QueuePairs int
 }
 
 // Plan is a site as it should be, and the working.
@@ -75,6 +85,7 @@ func Make(given *site.Site, r Request) (*Plan, error) {
 		return p.Plan, nil
 	}
 	p.chooseAlphas()
+	p.takeTuned()
 	p.Hosts = p.planHosts()
 	p.Site = p.build(kindOf)
 	return p.Plan, nil

@@ -1,9 +1,11 @@
 package plan
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/sluice/sluice/internal/chip"
+	"github.com/sluice/sluice/internal/site"
 	"github.com/sluice/sluice/units"
 )
 
@@ -24,6 +26,31 @@ func (k *Kind) leastAlpha() (alpha units.Ratio) {
 		}
 	}
 	return alpha
+}
+
+func (p *planner) takeTuned() {
+	if p.Tuned == nil {
+		return
+	}
+	for _, k := range p.Switches {
+		k.Alpha = cmp.Or(float64(p.Tuned.Alpha), k.Alpha)
+		for _, ports := range k.Ports {
+			if red := p.Tuned.Marking[ports.link.Rate]; red.On {
+				ports.Kmin, ports.Kmax, ports.Pmax = int64(red.Min), int64(red.Max), float64(red.Probability)
+			}
+		}
+	}
+}
+
+// Apply sets the part that is a host's.
+func (t *Tuned) Apply(rdma *site.RDMA) {
+	rdma.DCQCN = map[string]site.Value[int64]{}
+	for name, value := range t.DCQCN {
+		rdma.DCQCN[name] = is(value)
+	}
+	if t.QueuePairs > 0 {
+		rdma.QueuePairs = is(t.QueuePairs)
+	}
 }
 
 // longHaul is the round trip from which a link gets a gentler slope of marking.

@@ -48,9 +48,7 @@ type document struct {
 
 	Data     pageData
 	Readings template.HTML // base64, which escaping would only make longer
-	Policy   string
-	Style    template.CSS
-	Script   template.JS
+	shell
 }
 
 // pageData is what the scripts read; web/run.js has the same types.
@@ -78,23 +76,41 @@ func HTML(w io.Writer, result *sim.Result, frames *timeline.Timeline, tests ...n
 		TimeParts: timeParts, TimeSpent: timeRowsOf(summary, shown, flows), Latency: latencyTable(summary),
 		Jobs: jobs, MoreJobs: len(summary.Jobs) - len(jobs), UplinkNote: uplinkNote, HasFlows: summary.Flows > 0,
 		Data:     pageData{mapDataOf(frames.Map), marksOf(frames.Map, shown), timeDataOf(frames), flows.sizes.data(), jobPlots, outagesOf(result), uplinks},
-		Readings: template.HTML(packReadings(frames)),
+		Readings: template.HTML(packReadings(frames)), shell: shellOf(scripts),
 	}
 	if slices.ContainsFunc(jobs, func(job jobView) bool { return job.isMeasured }) {
 		d.LogNote = measuredNote
 	}
+	return writePage(w, "page.html", &d)
+}
+
+// shell is the style and the script of a page, and a policy that lets nothing else run or load.
+type shell struct {
+	Policy string
+	Style  template.CSS
+	Script template.JS
+}
+
+func shellOf(scripts []string) shell {
 	var script strings.Builder
 	for _, name := range scripts {
 		script.WriteString(asset(name + ".js"))
 	}
-	d.Script, d.Style = template.JS(script.String()), template.CSS(asset("style.css"))
-	d.Policy = "default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:; " +
-		"script-src " + hashSource(string(d.Script)) + "; style-src " + hashSource(string(d.Style))
-	page, err := template.New("page").Parse(asset("page.html"))
+	style := asset("style.css")
+	policy := "default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:; script-src " + hashSource(script.String()) + "; style-src " + hashSource(style)
+	return shell{policy, template.CSS(style), template.JS(script.String())}
+}
+
+// writePage lets every page use the parts that page.html defines.
+func writePage[T document | study](w io.Writer, name string, content *T) error {
+	pages, err := template.New("page.html").Parse(asset("page.html"))
+	if err == nil {
+		_, err = pages.New("study.html").Parse(asset("study.html"))
+	}
 	if err != nil {
 		return err
 	}
-	return page.Execute(w, &d)
+	return pages.ExecuteTemplate(w, name, content)
 }
 
 // asset has the line ends that a browser hashes, however the source was checked out.

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/sluice/sluice/internal/finding"
 	"github.com/sluice/sluice/internal/format/nccl"
 	"github.com/sluice/sluice/internal/outfile"
 	"github.com/sluice/sluice/internal/problem"
@@ -131,6 +132,13 @@ func Write(batch *outfile.Batch, dir string, result *sim.Result, writeReport fun
 		return err
 	}
 	return batch.Write(filepath.Join(dir, summaryFile), func(w io.Writer) error { return WriteSummary(w, &result.Summary, tests...) })
+}
+
+// HasTrouble reports whether a flow or a job is not done, or a finding is an error.
+func HasTrouble(summary *sim.Summary) bool {
+	return summary.Unfinished > 0 ||
+		slices.ContainsFunc(summary.Jobs, func(j sim.Job) bool { return j.Status != sim.Done }) ||
+		slices.ContainsFunc(summary.Findings, func(f sim.Finding) bool { return f.Severity == finding.Error })
 }
 
 // WriteSummary writes summary.json, with what the tests measured in the rows of its jobs.

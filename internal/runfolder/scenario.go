@@ -12,6 +12,7 @@ import (
 	"github.com/sluice/sluice/internal/format/flowcsv"
 	"github.com/sluice/sluice/internal/format/goal"
 	"github.com/sluice/sluice/internal/outfile"
+	"github.com/sluice/sluice/scenario"
 	"github.com/sluice/sluice/sim"
 	"github.com/sluice/sluice/workload"
 )
@@ -34,38 +35,40 @@ func isScenarioPart(name string) bool {
 }
 
 func writeScenario(batch *outfile.Batch, dir string, result *sim.Result) error {
-	s := *result.Scenario
+	s, err := Detach(*result.Scenario, func(name string, write func(io.Writer) error) (string, error) {
+		return name, batch.Write(filepath.Join(dir, name), write)
+	})
+	if err != nil {
+		return err
+	}
+	return batch.Write(filepath.Join(dir, scenarioFile), s.Write)
+}
+
+// Detach moves a scenario's long lists and attached texts into files. Keep stores each, under that name or another
+// that it returns.
+func Detach(s scenario.Scenario, keep func(name string, write func(io.Writer) error) (string, error)) (_ *scenario.Scenario, err error) {
 	s.Workload = slices.Clone(s.Workload)
 	for i, item := range s.Workload {
-		var name string
-		var write func(io.Writer) error
 		switch {
 		case len(item.Flows) > longestInline:
-			name = strings.Replace(flowListFiles, "*", strconv.Itoa(i), 1)
-			write = func(w io.Writer) error { return flowcsv.Write(w, item.Flows) }
-			s.Workload[i].Flows, s.Workload[i].FlowsFile = nil, name
+			s.Workload[i].Flows = nil
+			s.Workload[i].FlowsFile, err = keep(strings.Replace(flowListFiles, "*", strconv.Itoa(i), 1), func(w io.Writer) error { return flowcsv.Write(w, item.Flows) })
 		case item.Job != nil && countOperations(item.Job.Schedule) > longestInline && goal.CanWrite(item.Job.Schedule):
-			name = strings.Replace(scheduleFiles, "*", strconv.Itoa(i), 1)
-			write = func(w io.Writer) error { return goal.Write(w, item.Job.Schedule) }
 			job := *item.Job
-			job.Schedule, job.GOALFile, s.Workload[i].Job = nil, name, &job
-		default:
-			continue
+			job.Schedule, s.Workload[i].Job = nil, &job
+			job.GOALFile, err = keep(strings.Replace(scheduleFiles, "*", strconv.Itoa(i), 1), func(w io.Writer) error { return goal.Write(w, item.Job.Schedule) })
 		}
-		if err := batch.Write(filepath.Join(dir, name), write); err != nil {
-			return err
+		if err != nil {
+			return nil, err
 		}
 	}
 	for _, file := range attached.To(&s.Fabric) {
 		text := s.Files[*file.Name]
-		*file.Name = attachedPrefix + file.Saved
-		out, err := batch.Create(filepath.Join(dir, *file.Name))
-		if err != nil {
-			return err
+		if *file.Name, err = keep(attachedPrefix+file.Saved, func(w io.Writer) error { _, err := io.WriteString(w, text); return err }); err != nil {
+			return nil, err
 		}
-		out.WriteString(text)
 	}
-	return batch.Write(filepath.Join(dir, scenarioFile), s.Write)
+	return &s, nil
 }
 
 func countOperations(schedule []workload.Rank) (count int) {

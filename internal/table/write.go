@@ -33,16 +33,29 @@ func NewWriter(out io.Writer, header string) *Writer {
 	return w
 }
 
+// Header joins names that a user chose, so that they stay text.
+func Header(names []string) string {
+	cells := make([]string, len(names))
+	for i, name := range names {
+		cells[i] = asText(name)
+	}
+	return strings.Join(cells, ",")
+}
+
 // Text adds a cell that stays text.
 func (w *Writer) Text(text string) *Writer {
+	w.row = append(append(w.row, asText(text)...), ',')
+	return w
+}
+
+func asText(text string) string {
 	if text != "" && strings.IndexByte(formulaStarts, text[0]) >= 0 {
 		text = "'" + text
 	}
 	if needsQuotes(text) {
 		text = `"` + strings.ReplaceAll(text, `"`, `""`) + `"`
 	}
-	w.row = append(append(w.row, text...), ',')
-	return w
+	return text
 }
 
 func needsQuotes(text string) bool {

@@ -11,12 +11,15 @@ import (
 // Write gives the files that set a host's AnyPort and RDMA, without what is not known. The first
 // two are alternatives.
 func Write(d *site.Device) []site.Output {
-	return []site.Output{
+	return append([]site.Output{
 		portScript("mlnx_qos.sh", "NVIDIA's mlnx_qos", &d.AnyPort, (*script).mlnxQoS),
 		portScript("dcb.sh", "iproute2's dcb", &d.AnyPort, (*script).dcb),
-		dcqcnScript(&d.RDMA),
-		ncclEnvironment(&d.RDMA),
-	}
+	}, WriteRDMA(&d.RDMA)...)
+}
+
+// WriteRDMA gives only those for DCQCN and NCCL.
+func WriteRDMA(rdma *site.RDMA) []site.Output {
+	return []site.Output{dcqcnScript(rdma), ncclEnvironment(rdma)}
 }
 
 type script struct{ strings.Builder }

@@ -1,5 +1,7 @@
 // Making elements. Text only ever enters the page as text.
 
+const LETTER_WIDTH = 6.6;
+
 /** @param {string} id @returns {HTMLElement} */
 function byId(id) {
   return /** @type {HTMLElement} */ (document.getElementById(id));

@@ -8,7 +8,6 @@
  */
 
 const MAP_WIDTH = 1160;
-const LETTER_WIDTH = 6.6;
 /** With more bundles than this, links are drawn thin and faint. */
 const CROWDED_FROM = 150;
 

@@ -1,0 +1,101 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sluice/sluice/internal/limit"
+	"github.com/sluice/sluice/internal/outfile"
+	"github.com/sluice/sluice/internal/sweep"
+	"github.com/sluice/sluice/units"
+)
+
+// manyFlags are those of the commands that run a scenario many times.
+type manyFlags struct {
+	simFlags
+	seeds, parallel int
+	memory          units.Bytes
+	timeout         time.Duration
+}
+
+const (
+	studyReportFile = "report.html"
+	runCommandName  = "sweep-run"
+	taskCommandName = "sweep-task"
+)
+
+func (f *manyFlags) declare(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	f.declareInput(cmd)
+	flags.Uint64Var(&f.seed, "seed", 0, "count the seeds up from `N` (default: the scenario's)")
+	flags.IntVar(&f.parallel, "parallel", 0, "have at most `N` runs at a time (default: one for each core)")
+	flags.TextVar(&f.memory, "memory", units.Bytes(0), "keep the runs within this `size` together (default: three quarters of what is free)")
+	flags.Lookup("memory").DefValue = ""
+	flags.DurationVar(&f.timeout, "timeout", 0, "fail a run that takes longer than this `time`, such as 10m")
+	flags.BoolVar(&f.json, "json", false, "print the results as JSON")
+}
+
+func (f *manyFlags) validate(leastSeeds int) error {
+	const mostParallel = 100_000
+	switch {
+	case f.seeds < leastSeeds || f.seeds > limit.SweepRuns:
+		return fmt.Errorf("--seeds must be from %d to %d", leastSeeds, limit.SweepRuns)
+	case f.parallel < 0 || f.parallel > mostParallel:
+		return fmt.Errorf("--parallel must be from 1 to %d", mostParallel)
+	case f.memory != 0 && f.memory < 16*units.MiB:
+		return errors.New("--memory must be at least 16MiB")
+	case f.timeout < 0:
+		return errors.New("--timeout must not be negative")
+	}
+	return nil
+}
+
+func (f *manyFlags) pool() (sweep.Pool, error) {
+	self, err := os.Executable()
+	return sweep.Pool{
+		Command: []string{self, runCommandName}, Cores: cmp.Or(f.parallel, runtime.GOMAXPROCS(0)),
+		Memory: cmp.Or(f.memory, sweep.FreeMemory()/units.MiB*3/4*units.MiB), Timeout: f.timeout,
+	}, err
+}
+
+// sweepRunCommand and sweepTaskCommand are how Sluice starts itself, and no part of its interface.
+func sweepRunCommand() *cobra.Command {
+	return &cobra.Command{Use: runCommandName, Hidden: true, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
+		return sweep.Work(cmd.InOrStdin(), cmd.OutOrStdout())
+	}}
+}
+
+func sweepTaskCommand() *cobra.Command {
+	return &cobra.Command{Use: taskCommandName, Hidden: true, Args: cobra.ExactArgs(2), RunE: func(cmd *cobra.Command, args []string) error {
+		pool, err := new(manyFlags).pool()
+		if err != nil {
+			return err
+		}
+		return sweep.Task(cmd.Context(), pool, args[0], args[1])
+	}}
+}
+
+// output is a file and what fills it.
+type output struct {
+	name  string
+	write func(io.Writer) error
+}
+
+func writeOutputs(dir string, outputs ...output) error {
+	var batch outfile.Batch
+	defer batch.Discard()
+	for _, o := range outputs {
+		if err := batch.Write(filepath.Join(dir, o.name), o.write); err != nil {
+			return err
+		}
+	}
+	return batch.Commit()
+}

@@ -1,0 +1,201 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime/debug"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sluice/sluice/internal/problem"
+	"github.com/sluice/sluice/internal/report"
+	"github.com/sluice/sluice/internal/sweep"
+)
+
+type sweepFlags struct {
+	manyFlags
+	vary, sbatch []string
+	slurm, retry bool
+}
+
+const (
+	resultsFile      = "results.csv"
+	sweepSummaryFile = "summary.json"
+)
+
+func sweepCommand() *cobra.Command {
+	var f sweepFlags
+	cmd := &cobra.Command{
+		Use:   "sweep FILE",
+		Short: "Run a scenario over a grid of settings and seeds",
+		Long: `Run a scenario with every combination of some values, on several seeds, here or as a Slurm job array.
+The folder gets results.csv, with a row for each run, and report.html, with confidence intervals.
+
+FILE is whatever sim takes. However a sweep was stopped, the same command goes on with it, and so does
+naming its folder in place of FILE. Values and seeds may be added; any other change is refused.
+
+Exit status: 0 if every run is done, 1 if one failed, had trouble or is still to do, 2 for bad input.`,
+		Example: `  sluice sweep incast.yaml --vary cc.algorithm=dcqcn-nic,hpcc --vary workload.0.incast.senders=4,8,16 --out grid
+  sluice sweep grid
+  sluice sweep incast.yaml --vary switch.buffer.alpha=0.125,0.5,2 --seeds 50 --out alphas --slurm --sbatch=--time=30`,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) != 1 {
+				return usageError(cmd, fmt.Errorf("sweep takes one FILE or folder, not %d", len(args)))
+			}
+			return nil
+		},
+		RunE: f.run,
+	}
+	f.declare(cmd)
+	flags := cmd.Flags()
+	flags.StringArrayVar(&f.vary, "vary", nil, "try each value of a key, as `key=a,b,c`; may be repeated")
+	flags.IntVar(&f.seeds, "seeds", 5, "run each point on `N` seeds")
+	flags.StringVar(&f.out, "out", "", "keep the sweep in this `folder`")
+	flags.BoolVar(&f.retry, "retry", false, "do the runs that failed again")
+	flags.BoolVar(&f.slurm, "slurm", false, "run as a Slurm job array; --memory is then for each run")
+	flags.StringArrayVar(&f.sbatch, "sbatch", nil, "pass this `option` to sbatch; may be repeated")
+	return cmd
+}
+
+func (f *sweepFlags) run(cmd *cobra.Command, args []string) error {
+	if err := f.validate(1); err != nil {
+		return usageError(cmd, err)
+	}
+	if f.sbatch != nil && !f.slurm {
+		return usageError(cmd, errors.New("--sbatch needs --slurm"))
+	}
+	grid, files, err := f.grid(cmd, args[0])
+	if err != nil {
+		return err
+	}
+	folder, err := sweep.Open(f.out, sweep.GridFile, resultsFile, sweepSummaryFile, studyReportFile)
+	if err != nil {
+		return err
+	}
+	defer folder.Close()
+	ctx, stop := untilInterrupted(cmd)
+	defer stop()
+	if !f.slurm && folder.HasJobs(ctx) {
+		return problem.At(f.out, 0, "Slurm is still at work on this sweep; add --slurm to wait for it, or end it with scancel --name %s", folder.JobName())
+	}
+	if err := f.prepare(cmd, folder, grid, files); err != nil {
+		return err
+	}
+	runErr := f.runPending(ctx, cmd, folder, grid)
+	if ctx.Err() != nil {
+		runErr = nil
+		fmt.Fprintln(cmd.ErrOrStderr(), "Interrupted; writing the results so far. The same command goes on from here.")
+		if f.slurm {
+			fmt.Fprintf(cmd.ErrOrStderr(), "The jobs keep running; scancel --name %s ends them.\n", folder.JobName())
+		}
+	}
+	results := folder.Results(grid)
+	if err := cmp.Or(runErr, f.save(results)); err != nil {
+		return err
+	}
+	if f.json {
+		err = printJSON(cmd.OutOrStdout(), results)
+	} else {
+		err = report.Sweep(cmd.OutOrStdout(), results)
+	}
+	if err == nil && results.Done < results.Runs {
+		return errTrouble
+	}
+	return err
+}
+
+// grid gives no files if the path is a sweep's folder.
+func (f *sweepFlags) grid(cmd *cobra.Command, path string) (*sweep.Grid, sweep.Files, error) {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		for _, name := range []string{"vary", "set", "seed", "seeds", "out", "topology", "tables", "config", "compat"} {
+			if cmd.Flags().Changed(name) {
+				return nil, nil, usageError(cmd, fmt.Errorf("--%s needs the scenario; a folder goes on as it began", name))
+			}
+		}
+		f.out = path
+		grid, err := sweep.ReadGrid(path)
+		return grid, nil, err
+	}
+	if f.out == "" {
+		return nil, nil, usageError(cmd, errors.New("name a folder for the sweep with --out"))
+	}
+	var axes []sweep.Axis
+	for _, text := range f.vary {
+		axis, err := sweep.ParseAxis(text)
+		if err != nil {
+			return nil, nil, fmt.Errorf("--vary %s: %w", problem.Clip(text), err)
+		}
+		if axes = append(axes, axis); axis.Key == "seed" && slices.ContainsFunc([]string{"seed", "seeds"}, cmd.Flags().Changed) {
+			return nil, nil, usageError(cmd, errors.New("--vary seed takes the place of --seed and --seeds"))
+		}
+	}
+	input, err := f.load(cmd, path)
+	if err != nil {
+		return nil, nil, err
+	}
+	return sweep.NewGrid(input.Scenario, axes, sweep.SeedsFrom(*cmp.Or(input.Seed, new(uint64(1))), f.seeds), func(message string) { warn(cmd, message) })
+}
+
+func (f *sweepFlags) prepare(cmd *cobra.Command, folder *sweep.Folder, grid *sweep.Grid, files sweep.Files) error {
+	if files == nil {
+		if err := folder.Verify(grid); err != nil {
+			return err
+		}
+	} else if isChanged, err := folder.Adopt(grid, files); err != nil {
+		return err
+	} else if isChanged {
+		fmt.Fprintln(cmd.ErrOrStderr(), "The grid has changed. Every result in the folder belongs to the new one too.")
+	}
+	return folder.Forget(grid.Runs(), func(r *sweep.Record) bool { return f.retry && r.Error != "" })
+}
+
+func (f *sweepFlags) runPending(ctx context.Context, cmd *cobra.Command, folder *sweep.Folder, grid *sweep.Grid) error {
+	debug.FreeOSMemory() // what checking the scenario took is for the runs
+	all := grid.Runs()
+	pending := folder.Pending(all)
+	before := len(all) - len(pending)
+	if before > 0 {
+		fmt.Fprintf(cmd.ErrOrStderr(), "Runs that are over already: %d of %d.\n", before, len(all))
+	}
+	pool, err := f.pool()
+	if err != nil || pending == nil {
+		return err
+	}
+	progress, told := newProgress(cmd.ErrOrStderr()), map[sweep.ID]bool{}
+	defer progress.clear()
+	watcher := sweep.Watcher{
+		Progress: func(p sweep.Progress) {
+			progress.show(p.Fraction, func() string {
+				return fmt.Sprintf("%d of %d runs over, %d running", before+p.Over, len(all), p.Running)
+			})
+		},
+		Failed: func(r *sweep.Record) {
+			if !told[r.Scenario] { // once for all its seeds
+				told[r.Scenario] = true
+				progress.clear()
+				warn(cmd, grid.Name(r.Run)+" failed: "+r.Error)
+			}
+		},
+	}
+	if !f.slurm {
+		return pool.Run(ctx, folder, pending, watcher)
+	}
+	tell := func(text string) {
+		progress.clear()
+		fmt.Fprintln(cmd.ErrOrStderr(), text)
+	}
+	cluster := sweep.Slurm{Command: []string{pool.Command[0], taskCommandName}, Options: f.sbatch, AtOnce: f.parallel, Memory: f.memory, Timeout: f.timeout, Tell: tell}
+	return cluster.Run(ctx, folder, pending, watcher)
+}
+
+func (f *sweepFlags) save(results *sweep.Results) error {
+	return writeOutputs(f.out,
+		output{resultsFile, results.WriteCSV},
+		output{studyReportFile, func(w io.Writer) error { return report.SweepHTML(w, results) }},
+		output{sweepSummaryFile, func(w io.Writer) error { return printJSON(w, results) }})
+}

@@ -1,0 +1,230 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sluice/sluice/internal/gather"
+	"github.com/sluice/sluice/internal/plan"
+	"github.com/sluice/sluice/internal/problem"
+	"github.com/sluice/sluice/internal/report"
+	"github.com/sluice/sluice/internal/site"
+	"github.com/sluice/sluice/internal/sweep"
+	"github.com/sluice/sluice/internal/tune"
+)
+
+type tuneFlags struct {
+	manyFlags
+	objective, chip, system string
+	keep                    []string
+	runs                    int
+	lossPercent             float64
+}
+
+const (
+	tuneFile   = "tune.json"
+	trialsFile = "trials.csv"
+	winnerDir  = "winner"
+)
+
+func tuneCommand() *cobra.Command {
+	var f tuneFlags
+	cmd := &cobra.Command{
+		Use:   "tune FILE...",
+		Short: "Search for the best ECN, DCQCN and buffer settings",
+		Long: `Search ECN thresholds, DCQCN parameters, alpha and queue pairs per connection, among values that check
+accepts and that devices can take. Then test the winner against the start, on seeds that the search never saw.
+
+Each FILE is a workload, as sim takes it, and all are on one fabric, whose settings are the start.
+With --out, the same command goes on after an interruption, and the winner is written as scenarios and as a plan.
+
+Exit status: 0 if the winner is better beyond noise and within the limits, 1 if not, 2 for bad input.`,
+		Example: `  sluice example storage > storage.yaml
+  sluice tune storage.yaml --out tuned
+  sluice tune day.yaml night.yaml --topology fabric.yaml --objective pause-time --keep alpha --chip spectrum3 --out tuned`,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return usageError(cmd, errors.New("name the scenarios to tune for"))
+			}
+			return nil
+		},
+		RunE: f.run,
+	}
+	f.declare(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&f.objective, "objective", string(tune.Slowdown), "`what` to make small: slowdown (its p99), job-time or pause-time")
+	flags.Float64Var(&f.lossPercent, "throughput-loss", 10, "give up at most this `percentage` of bulk throughput")
+	flags.StringSliceVar(&f.keep, "keep", nil, "leave these `keys` as they are; a part of one will do, such as alpha, ecn or cc")
+	flags.IntVar(&f.runs, "runs", 500, "simulate each workload at most `N` times")
+	flags.IntVar(&f.seeds, "seeds", 10, "test the winner on `N` seeds")
+	flags.StringVar(&f.chip, "chip", "", "plan the switches too, for this chip: a `profile`'s name, or a file")
+	flags.StringVar(&f.system, "os", "", "write for sonic or nvue (default sonic)")
+	flags.StringVar(&f.out, "out", "", "keep the runs, report.html and the winner in this `folder`")
+	_ = cmd.RegisterFlagCompletionFunc("objective", cobra.FixedCompletions(tune.Objectives, cobra.ShellCompDirectiveNoFileComp))
+	return cmd
+}
+
+func (f *tuneFlags) validate() error {
+	switch {
+	case !slices.Contains(tune.Objectives, f.objective):
+		return errors.New("--objective: " + problem.Unknown("objective", f.objective, tune.Objectives))
+	case !(f.lossPercent >= 0 && f.lossPercent <= 100):
+		return errors.New("--throughput-loss must be from 0 to 100")
+	case f.system != "" && !slices.Contains(plannedSystems, f.system):
+		return errors.New("--os: " + problem.Unknown("system", f.system, plannedSystems))
+	case f.system != "" && f.chip == "":
+		return errors.New("--os needs --chip")
+	}
+	return f.manyFlags.validate(2)
+}
+
+func (f *tuneFlags) request(cmd *cobra.Command, paths []string) (r tune.Request, err error) {
+	r = tune.Request{
+		Objective: tune.Objective(f.objective), ThroughputLoss: f.lossPercent / 100, Keep: f.keep, Runs: f.runs, TestSeeds: f.seeds,
+		Plan: plan.Request{MTU: plannedMTU, SmallPercent: 100, System: site.System(f.system), Length: plannedLength},
+	}
+	for _, path := range paths {
+		input, err := f.load(cmd, path)
+		if err != nil {
+			return r, err
+		}
+		stem := strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
+		name := stem
+		for n := 2; slices.ContainsFunc(r.Workloads, func(w tune.Workload) bool { return strings.EqualFold(w.Name, name) }); n++ {
+			name = fmt.Sprint(stem, "-", n)
+		}
+		r.Workloads = append(r.Workloads, tune.Workload{Name: name, Scenario: input.Scenario})
+	}
+	r.FirstSeed = *cmp.Or(r.Workloads[0].Seed, new(uint64(1)))
+	r.Chip, err = gather.Chip(f.chip)
+	return r, err
+}
+
+func (f *tuneFlags) run(cmd *cobra.Command, paths []string) error {
+	if err := f.validate(); err != nil {
+		return usageError(cmd, err)
+	}
+	request, err := f.request(cmd, paths)
+	if err != nil {
+		return err
+	}
+	tuner, err := tune.New(request)
+	if err != nil {
+		return err
+	}
+	for _, warning := range tuner.Warnings {
+		warn(cmd, warning)
+	}
+	dir := f.out
+	if dir == "" {
+		if dir, err = os.MkdirTemp("", "sluice-tune"); err != nil {
+			return err
+		}
+		defer os.RemoveAll(dir)
+	}
+	folder, err := sweep.Open(dir, tuneFile, trialsFile, studyReportFile, winnerDir, sweep.GridFile)
+	if err != nil {
+		return err
+	}
+	defer folder.Close()
+	ctx, stop := untilInterrupted(cmd)
+	defer stop()
+	result, err := f.search(ctx, cmd, tuner, folder)
+	if err != nil && ctx.Err() != nil {
+		fmt.Fprintln(cmd.ErrOrStderr(), "Interrupted. With --out, the same command goes on from here.")
+		return errTrouble
+	} else if err != nil {
+		return err
+	}
+	if f.json {
+		err = printJSON(cmd.OutOrStdout(), result)
+	} else {
+		err = report.Tune(cmd.OutOrStdout(), result)
+	}
+	if err = cmp.Or(f.save(cmd, tuner, result), err); err == nil && result.Verdict != tune.Better {
+		return errTrouble
+	}
+	return err
+}
+
+// search takes a run from the folder if this build has done it before.
+func (f *tuneFlags) search(ctx context.Context, cmd *cobra.Command, tuner *tune.Tuner, folder *sweep.Folder) (*tune.Result, error) {
+	pool, err := f.pool()
+	if err != nil {
+		return nil, err
+	}
+	progress, seen := newProgress(cmd.ErrOrStderr()), map[sweep.Run]bool{}
+	defer progress.clear()
+	over, most := 0, f.runs*len(tuner.Workloads)
+	return tuner.Run(ctx, func(ctx context.Context, files sweep.Files, runs []sweep.Run) (records []*sweep.Record, err error) {
+		var unseen []sweep.Run
+		for _, run := range runs {
+			if !seen[run] {
+				seen[run], unseen = true, append(unseen, run)
+			}
+		}
+		if err := cmp.Or(folder.Store(files), folder.Forget(unseen, func(r *sweep.Record) bool { return r.Error != "" || r.Build != sweep.Build() })); err != nil {
+			return nil, err
+		}
+		pending := folder.Pending(unseen)
+		err = pool.Run(ctx, folder, pending, sweep.Watcher{Progress: func(p sweep.Progress) {
+			kept := len(seen) - len(pending) - over // runs from the folder say nothing of the time left
+			progress.show((float64(over)+p.Fraction*float64(p.Runs))/float64(most-kept), func() string {
+				return fmt.Sprintf("%d of at most %d runs over", kept+over+p.Over, most)
+			})
+		}})
+		if over += len(pending); err != nil {
+			return nil, err
+		}
+		return folder.Records(runs)
+	})
+}
+
+func (f *tuneFlags) save(cmd *cobra.Command, tuner *tune.Tuner, result *tune.Result) error {
+	if f.out == "" {
+		return nil
+	}
+	exported, err := tuner.Export(result)
+	if err != nil {
+		return err
+	}
+	err = writeOutputs(f.out,
+		output{tuneFile, func(w io.Writer) error { return printJSON(w, result) }},
+		output{trialsFile, result.WriteCSV},
+		output{studyReportFile, func(w io.Writer) error { return report.TuneHTML(w, result) }})
+	dir, files := filepath.Join(f.out, winnerDir), under("", exported)
+	if err := cmp.Or(err, setAside(cmd, dir, files)); err != nil || files == nil {
+		return err
+	}
+	if err := writeFiles(dir, files); err != nil {
+		return err
+	}
+	fmt.Fprintf(cmd.ErrOrStderr(), "\nThe winner is in %s.%s\n", dir, map[string]string{"": " Add --chip for the switches' configurations."}[f.chip])
+	return nil
+}
+
+// setAside renames a folder unless it has these files already, since the user may have edited it.
+func setAside(cmd *cobra.Command, dir string, files []textFile) error {
+	exists := func(path string) bool { _, err := os.Lstat(path); return err == nil }
+	if !exists(dir) || files != nil && !slices.ContainsFunc(files, func(file textFile) bool {
+		present, _ := os.ReadFile(filepath.Join(dir, file.name))
+		return string(present) != file.text
+	}) {
+		return nil
+	}
+	n := 1
+	for exists(fmt.Sprint(dir, "-", n)) {
+		n++
+	}
+	warn(cmd, fmt.Sprintf("the earlier winner is now in %s-%d", dir, n))
+	return os.Rename(dir, fmt.Sprint(dir, "-", n))
+}

@@ -1,0 +1,47 @@
+//go:build integration
+
+package report
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/sluice/sluice/internal/sweep"
+	"github.com/sluice/sluice/internal/tune"
+)
+
+func TestBrowserDrawsASweepWithItsValuesAsText(t *testing.T) {
+	r := &sweep.Results{Description: hostileNames[0], Axes: []sweep.Axis{{Key: hostileNames[1], Values: hostileNames}, {Key: "b", Values: hostileNames[:2]}}, Seeds: []uint64{1, 2}}
+	for _, a := range r.Axes[0].Values {
+		for _, b := range r.Axes[1].Values {
+			r.Points = append(r.Points, sweep.Point{
+				Values: []string{a, b}, Records: []*sweep.Record{{Error: a}},
+				Figures: map[string]sweep.Estimate{sweep.TailSlowdown: sweep.Estimated([]float64{1, float64(len(a))})},
+			})
+		}
+	}
+	var page strings.Builder
+	if err := SweepHTML(&page, r); err != nil {
+		t.Fatal(err)
+	}
+	b := open(t, page.String())
+	if b.count(".swatch") != 2 || b.count(".dot") != 10 || b.count(".interval") != 10 || b.count("img") != 0 || b.text("h1") != hostileNames[0] || b.text("td") != hostileNames[0] {
+		t.Errorf("%d lines, %d dots, %d intervals under %q", b.count(".swatch"), b.count(".dot"), b.count(".interval"), b.text("h1"))
+	}
+}
+
+func TestBrowserDrawsASearch(t *testing.T) {
+	r := &tune.Result{
+		Objective: tune.Slowdown, Verdict: tune.WithinNoise, Change: new(sweep.Estimated([]float64{-0.2, 0.1})), Settings: []tune.Setting{{Key: "a", Start: hostileNames[1]}},
+		Workloads: []tune.Scores{{Name: hostileNames[0]}},
+		Trials:    []tune.Trial{{Stage: tune.Search, Latency: -0.5, Throughput: 0.1, OnFront: true, Values: hostileNames[:1]}, {Stage: tune.Test, Latency: 7}},
+	}
+	var page strings.Builder
+	if err := TuneHTML(&page, r); err != nil {
+		t.Fatal(err)
+	}
+	b := open(t, page.String())
+	if b.count(".dot") != 4 || b.count("img") != 0 || !strings.Contains(b.text(".verdict"), "within noise") || !strings.Contains(b.text("figcaption"), "cut off") {
+		t.Errorf("%d dots; %s", b.count(".dot"), b.text(".verdict"))
+	}
+}

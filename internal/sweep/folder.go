@@ -1,0 +1,199 @@
+package sweep
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/sluice/sluice/internal/outfile"
+	"github.com/sluice/sluice/internal/problem"
+	"github.com/sluice/sluice/internal/textfile"
+)
+
+const (
+	scenariosDir      = "scenarios"
+	runsDir           = "runs"
+	lockFile          = ".lock"
+	scenarioExtension = ".yaml"
+)
+
+// Run is one simulation.
+type Run struct {
+	Scenario ID     `json:"scenario"`
+	Seed     uint64 `json:"seed"`
+}
+
+func (r Run) String() string { return fmt.Sprint(r.Scenario, "-", r.Seed) }
+
+// Record is a run that is over, with a result or with an error.
+type Record struct {
+	Version int `json:"version"`
+	Run
+	Error      string             `json:"error,omitempty"`
+	Ended      string             `json:"ended,omitempty"`
+	Trouble    bool               `json:"trouble"`            // sluice sim would exit with 1
+	Findings   []string           `json:"findings,omitempty"` // the codes of errors and warnings
+	Figures    map[string]float64 `json:"figures,omitempty"`
+	Build      string             `json:"build"`
+	CPUSeconds float64            `json:"cpu_s"`
+	PeakBytes  int64              `json:"peak_memory_bytes"`
+}
+
+// Folder holds scenarios, and a record of each run that is over.
+type Folder struct {
+	Dir  string
+	lock *os.File // nil in a run's process and in a Slurm task, which work for the holder
+}
+
+// Open makes a folder or takes it over, and keeps others out until Close. Unless it has the file mark, it must have
+// none of those that are going to be written.
+func Open(dir, mark string, outputs ...string) (*Folder, error) {
+	f := &Folder{Dir: dir}
+	for _, name := range outputs {
+		if f.has(name) && !f.has(mark) {
+			return nil, problem.At(f.path(name), 0, "would be overwritten, and is not from this command; choose another folder for --out")
+		}
+	}
+	err := errors.Join(os.MkdirAll(f.path(scenariosDir), 0o777), os.MkdirAll(f.path(runsDir), 0o777))
+	if err == nil {
+		f.lock, err = os.OpenFile(f.path(lockFile), os.O_RDWR|os.O_CREATE, 0o666)
+	}
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return nil, problem.At(dir, 0, "cannot be the output folder: %v", pathErr.Err)
+	}
+	// The runs of a sweep that was just killed hold the lock until they have noticed. A file system
+	// without locks gives another error, and is used without.
+	for until := time.Now().Add(3 * time.Second); errors.Is(syscall.Flock(int(f.lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB), syscall.EWOULDBLOCK); {
+		if time.Sleep(20 * time.Millisecond); time.Now().After(until) {
+			f.Close()
+			return nil, problem.At(dir, 0, "another sluice is at work in this folder")
+		}
+	}
+	return f, nil
+}
+
+// Close lets others in.
+func (f *Folder) Close() { _ = f.lock.Close() }
+
+func (f *Folder) path(names ...string) string { return filepath.Join(f.Dir, filepath.Join(names...)) }
+
+func (f *Folder) has(name string) bool {
+	_, err := os.Lstat(f.path(name))
+	return err == nil
+}
+
+func (f *Folder) scenarioPath(id ID) string {
+	return f.path(scenariosDir, string(id)+scenarioExtension)
+}
+func (f *Folder) recordPath(run Run) string { return f.path(runsDir, run.String()+".json") }
+
+// Store puts scenarios where runs find them.
+func (f *Folder) Store(files Files) error {
+	for name, content := range files {
+		if isIntact(f.path(scenariosDir, name)) {
+			continue
+		}
+		if err := writeFile(f.path(scenariosDir, name), content, false); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func isIntact(path string) bool {
+	content, err := os.ReadFile(path)
+	return err == nil && strings.HasPrefix(filepath.Base(path), string(idOf(content)))
+}
+
+// Record is nil if the run is not over. One that a failing disk has damaged is no record.
+func (f *Folder) Record(run Run) *Record {
+	var r Record
+	if readJSON(f.recordPath(run), &r) != nil || r.Version != version || r.Run != run || r.Error == "" && r.Figures == nil {
+		return nil
+	}
+	return &r
+}
+
+// Records takes runs that are over.
+func (f *Folder) Records(runs []Run) ([]*Record, error) {
+	records := make([]*Record, len(runs))
+	for i, run := range runs {
+		if records[i] = f.Record(run); records[i] == nil {
+			return nil, problem.At(f.recordPath(run), 0, "was there, and now cannot be read")
+		}
+	}
+	return records, nil
+}
+
+// Pending is those of some runs that are not over.
+func (f *Folder) Pending(runs []Run) (pending []Run) {
+	for _, run := range runs {
+		if f.Record(run) == nil {
+			pending = append(pending, run)
+		}
+	}
+	return pending
+}
+
+// Forget makes those runs pending again whose records are not wanted.
+func (f *Folder) Forget(runs []Run, unwanted func(*Record) bool) error {
+	for _, run := range runs {
+		if r := f.Record(run); r != nil && unwanted(r) {
+			_ = os.Remove(f.startsPath(run))
+			if err := os.Remove(f.recordPath(run)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (f *Folder) save(r Record) error {
+	r.Version, r.Build = version, Build()
+	return writeJSON(f.recordPath(r.Run), &r)
+}
+
+type stored interface{ Record | Grid | submission }
+
+func readJSON[T stored](path string, into *T) error {
+	file, err := textfile.Read(path)
+	if err != nil {
+		return err
+	}
+	var head struct{ Version int }
+	if json.Unmarshal([]byte(file.Text), &head) == nil && head.Version > version {
+		return file.Errorf(0, "this is a sweep of version %d, and this release of Sluice reads up to version %d", head.Version, version)
+	}
+	if err := json.Unmarshal([]byte(file.Text), into); err != nil {
+		line := 0
+		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+			line = 1 + strings.Count(file.Text[:min(int(syntax.Offset), len(file.Text))], "\n")
+		}
+		return file.Errorf(line, "is damaged: %v", err)
+	}
+	return nil
+}
+
+func writeJSON[T stored](path string, value *T) error {
+	content, err := json.MarshalIndent(value, "", " ")
+	if err != nil {
+		return err
+	}
+	return writeFile(path, append(content, '\n'), true)
+}
+
+func writeFile(path string, content []byte, durable bool) error {
+	batch := outfile.Batch{Durable: durable}
+	defer batch.Discard()
+	if err := batch.Write(path, func(w io.Writer) error { _, err := w.Write(content); return err }); err != nil {
+		return err
+	}
+	return batch.Commit()
+}
