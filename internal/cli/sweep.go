@@ -15,6 +15,7 @@ import (
 	"github.com/sluice/sluice/internal/problem"
 	"github.com/sluice/sluice/internal/report"
 	"github.com/sluice/sluice/internal/sweep"
+	"github.com/sluice/sluice/scenario"
 )
 
 type sweepFlags struct {
@@ -138,7 +139,14 @@ func (f *sweepFlags) grid(cmd *cobra.Command, path string) (*sweep.Grid, sweep.F
 	if err != nil {
 		return nil, nil, err
 	}
-	return sweep.NewGrid(input.Scenario, axes, sweep.SeedsFrom(*cmp.Or(input.Seed, new(uint64(1))), f.seeds), func(message string) { warn(cmd, message) })
+	pool, err := f.pool()
+	if err != nil {
+		return nil, nil, err
+	}
+	vet := func(s *scenario.Scenario) error {
+		return pool.Vet(cmd.Context(), s, func(message string) { warn(cmd, message) })
+	}
+	return sweep.NewGrid(input.Scenario, axes, sweep.SeedsFrom(*cmp.Or(input.Seed, new(uint64(1))), f.seeds), vet)
 }
 
 func (f *sweepFlags) prepare(cmd *cobra.Command, folder *sweep.Folder, grid *sweep.Grid, files sweep.Files) error {

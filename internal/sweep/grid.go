@@ -13,7 +13,6 @@ import (
 
 	"github.com/sluice/sluice/internal/document"
 	"github.com/sluice/sluice/internal/limit"
-	"github.com/sluice/sluice/internal/model"
 	"github.com/sluice/sluice/internal/problem"
 	"github.com/sluice/sluice/scenario"
 )
@@ -81,9 +80,9 @@ func SeedsFrom(first uint64, count int) []uint64 {
 	return seeds
 }
 
-// NewGrid makes the scenario of each point. An axis of the key seed takes the place of the seeds. It fails if no
-// point can run, and warns of what is odd in the first that can.
-func NewGrid(base *scenario.Scenario, axes []Axis, seeds []uint64, warn func(string)) (*Grid, Files, error) {
+// NewGrid makes the scenario of each point. An axis of the key seed takes the place of the seeds. It vets points
+// until one passes, and fails if none does.
+func NewGrid(base *scenario.Scenario, axes []Axis, seeds []uint64, vet func(*scenario.Scenario) error) (*Grid, Files, error) {
 	g := &Grid{Version: version, Description: base.Description, Axes: []Axis{}, Seeds: seeds}
 	for i, axis := range axes {
 		if slices.ContainsFunc(axes[:i], func(a Axis) bool { return a.Key == axis.Key }) {
@@ -98,6 +97,7 @@ func NewGrid(base *scenario.Scenario, axes []Axis, seeds []uint64, warn func(str
 	if g.points()*float64(len(g.Seeds)) > limit.SweepRuns {
 		return nil, nil, fmt.Errorf("%.0f points on %d seeds are more than the %d runs that a sweep may have", g.points(), len(g.Seeds), limit.SweepRuns)
 	}
+	const mostVetted = 100
 	files := Files{}
 	var refusal error // of the first point, for as long as none can run
 	for point := range int(g.points()) {
@@ -105,8 +105,10 @@ func NewGrid(base *scenario.Scenario, axes []Axis, seeds []uint64, warn func(str
 		if err != nil {
 			return nil, nil, err
 		}
-		if point == 0 || refusal != nil {
-			if err := compile(s, warn); err == nil || point == 0 {
+		if point == mostVetted {
+			refusal = nil // the runs will tell
+		} else if point == 0 || refusal != nil {
+			if err := vet(s); err == nil || point == 0 {
 				refusal = err
 			}
 		}
@@ -117,17 +119,6 @@ func NewGrid(base *scenario.Scenario, axes []Axis, seeds []uint64, warn func(str
 		g.Scenarios = append(g.Scenarios, id)
 	}
 	return g, files, g.blameAxes(refusal)
-}
-
-func compile(s *scenario.Scenario, warn func(string)) error {
-	m, err := model.Compile(s)
-	if err != nil {
-		return err
-	}
-	for _, warning := range m.Warnings {
-		warn(warning.Error())
-	}
-	return nil
 }
 
 func (g *Grid) takeSeeds(values []string) error {

@@ -39,6 +39,8 @@ type Pool struct {
 	Cores   int
 	Memory  units.Bytes   // for all runs together
 	Timeout time.Duration // of each; zero for none
+
+	onlySetUp bool
 }
 
 // mostStarts is how often a run may be killed from outside, or lost by Slurm, before it counts as failed.
@@ -108,7 +110,7 @@ func (s *scheduler) admit() error {
 		if expected > s.Memory && len(s.running) > 0 {
 			break
 		}
-		p, err := startProcess(s.Command, order{s.folder.Dir, s.queue[0], s.threads, s.Memory}, s.folder.lock, s.events)
+		p, err := startProcess(s.Command, order{s.folder.Dir, s.queue[0], s.threads, s.Memory, s.onlySetUp}, s.folder.lock, s.events)
 		if err != nil {
 			return fmt.Errorf("cannot start a run: %w", err)
 		}

@@ -60,6 +60,17 @@ func TestARunThatFailsStopsNoOther(t *testing.T) {
 	}
 }
 
+func TestAScenarioBeyondTheBudgetIsNotCompiledHere(t *testing.T) {
+	pool := testPool()
+	pool.Memory = 48 * units.MiB
+	for load, isTold := range map[string]bool{"1KB, duration: 1us": true, "100B, duration: 20ms": false} {
+		s := parse(t, strings.Replace(tiny, "{incast: {senders: 3, size: 100KB}}", "{poisson: {load: 90%, size: "+load+"}}, {incast: {size: 1KB, to: nobody}}", 1))
+		if err := pool.Vet(t.Context(), s, func(string) {}); (err != nil) != isTold {
+			t.Errorf("%s: %v", load, err)
+		}
+	}
+}
+
 func TestAProcessThatDiesIsRecorded(t *testing.T) {
 	for script, want := range map[string]string{
 		`echo "panic: boom" >&2; echo more >&2; exit 2`: "1 its process died: panic: boom",
@@ -79,7 +90,7 @@ func TestAProcessThatDiesIsRecorded(t *testing.T) {
 func TestRunsThatDoNotFitTogetherTakeTurns(t *testing.T) {
 	pool, tally := testPool(), t.TempDir()+"/tally"
 	pool.Cores, pool.Memory = 3, 100*units.MB
-	pool.Command = []string{"sh", "-c", `echo 0 60000000; echo >>"$1"; until [ $(wc -l <"$1") -ge 3 ]; do sleep 0.01; done; sleep 0.1; exec "$0" work`, os.Args[0], tally}
+	pool.Command = []string{"sh", "-c", `echo >>"$1"; echo 0 60000000; sleep 0.3 >/dev/null 2>&1; exec "$0" work`, os.Args[0], tally}
 	most := 0
 	records := finish(t, pool, Watcher{Progress: func(p Progress) {
 		if p.Over == 1 {

@@ -56,7 +56,7 @@ func gridOf(t testing.TB, seeds int, texts ...string) (*Grid, Files) {
 		}
 		axes = append(axes, axis)
 	}
-	g, files, err := NewGrid(parse(t, tiny), axes, SeedsFrom(1, seeds), func(string) {})
+	g, files, err := NewGrid(parse(t, tiny), axes, SeedsFrom(1, seeds), func(*scenario.Scenario) error { return nil })
 	if err != nil {
 		t.Fatal(err)
 	}

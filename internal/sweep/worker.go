@@ -25,10 +25,11 @@ import (
 
 // order is the first thing on a worker's input. The worker ends when the input does.
 type order struct {
-	Dir     string
-	Run     Run
-	Threads int
-	Memory  units.Bytes
+	Dir       string
+	Run       Run
+	Threads   int
+	Memory    units.Bytes
+	OnlySetUp bool
 }
 
 // pulseEvery is how often a worker prints its progress and its memory.
@@ -68,6 +69,10 @@ func Work(in io.Reader, out io.Writer) error {
 	folder := &Folder{Dir: o.Dir}
 	var fraction atomic.Uint64
 	go func() {
+		if o.OnlySetUp {
+			ended <- folder.setUp(o.Run)
+			return
+		}
 		ended <- folder.simulate(o.Run, sim.Options{Threads: o.Threads, Progress: func(p sim.Progress) { fraction.Store(math.Float64bits(p.Fraction)) }})
 	}()
 	for peak, pulse := int64(0), time.Tick(pulseEvery); ; {
