@@ -16,11 +16,15 @@ import (
 type drift struct {
 	*checker
 	at site.End
+	// list, if it is set, takes the differences in place of the checker.
+	list *[]Difference
 }
 
 func differ[T comparable](d drift, what string, got, want site.Value[T], show func(T) string) {
 	switch {
 	case !want.Certain() || got.Known() && got.V == want.V:
+	case d.list != nil:
+		listDifference(d, what, got, want, show)
 	case !got.Certain():
 		d.lacks(d.at.Device, "drift in some settings", "running files that show them")
 	default:
@@ -30,6 +34,8 @@ func differ[T comparable](d drift, what string, got, want site.Value[T], show fu
 		})
 	}
 }
+
+const shutDown = "shut down"
 
 func plain[T any](value T) string { return fmt.Sprint(value) }
 
@@ -55,7 +61,7 @@ func (c *checker) checkDrift() {
 			c.lacks(d, "drift", "a wanted configuration")
 			continue
 		}
-		drift{c, whole(d)}.compareDevice(want)
+		drift{checker: c, at: whole(d)}.compareDevice(want)
 		compared[want] = true
 	}
 	for _, want := range c.Want.Devices {
@@ -75,7 +81,7 @@ func (d drift) compareDevice(want *site.Device) {
 			port = &site.Port{Name: end.Port.Name}
 			port.Fill(&got.AnyPort)
 		}
-		drift{d.checker, site.End{Device: got, Port: port}}.comparePort(end.Port)
+		drift{d.checker, site.End{Device: got, Port: port}, d.list}.comparePort(end.Port)
 	}
 	for _, pool := range want.Pools {
 		if i := slices.IndexFunc(got.Pools, func(p *site.Pool) bool { return p.Name == pool.Name }); i >= 0 {
@@ -99,7 +105,7 @@ func (d drift) compareDevice(want *site.Device) {
 func (d drift) comparePort(want *site.Port) {
 	got := d.at.Port
 	if from := cmp.Or(got.Rate.From, got.PFC.From); got.Down && want.Rate.Certain() {
-		differ(d, "The port", site.Is("shut down", from), site.Is("up", want.Rate.From), plain)
+		differ(d, "The port", site.Is(shutDown, from), site.Is("up", want.Rate.From), plain)
 	}
 	differ(d, "The queues that pauses stop", contents(got.Stops), contents(want.Stops), plain)
 	differ(d, "The speed", got.Rate, want.Rate, plain)
@@ -122,7 +128,7 @@ func (d drift) comparePort(want *site.Port) {
 			differ(d, what("XON"), has.XON, g.XON, number)
 			d.compareLimit(what, has.Limit, g.Limit)
 		} else if g != nil {
-			differ(d, "", site.Value[units.Bytes]{}, g.Headroom, number)
+			differ(d, fmt.Sprint("The headroom of priority group ", class), site.Value[units.Bytes]{}, g.Headroom, number)
 		}
 	}
 	for class, q := range want.Queues {
@@ -171,7 +177,7 @@ func (d drift) compareLimit(what func(string) string, got, want site.Limit) {
 func (d drift) compareMaps(want *site.Port) {
 	got := d.at.Port
 	if !want.ByDSCP.Certain() || !got.ByDSCP.Known() {
-		differ(d, "", site.Value[*[64]site.Class]{}, want.ByDSCP, plain)
+		differ(d, "The map of DSCPs", site.Value[*[64]site.Class]{}, want.ByDSCP, func(*[64]site.Class) string { return "set" })
 		return
 	}
 	type place struct{ group, queue site.Class }

@@ -107,23 +107,31 @@ func (f *checkFlags) check(cmd *cobra.Command, paths []string) (*check.Report, e
 		}
 		options.Want, running.Skipped = wanted.Site, append(running.Skipped, wanted.Skipped...)
 	}
-	for _, path := range f.waivers {
+	if options.Waivers, err = readWaivers(running.Waivers, f.waivers); err != nil {
+		return nil, err
+	}
+	return check.Run(running.Site, options), nil
+}
+
+// readWaivers takes the files that were found in a folder, and those that were named.
+func readWaivers(files []textfile.File, paths []string) (all []check.Waiver, err error) {
+	for _, path := range paths {
 		file, err := textfile.Read(path)
 		if err != nil {
 			return nil, err
 		}
-		if !slices.ContainsFunc(running.Waivers, func(found textfile.File) bool { return found.Text == file.Text }) {
-			running.Waivers = append(running.Waivers, file)
+		if !slices.ContainsFunc(files, func(found textfile.File) bool { return found.Text == file.Text }) {
+			files = append(files, file)
 		}
 	}
-	for _, file := range running.Waivers {
+	for _, file := range files {
 		waivers, err := check.ReadWaivers(file, time.Now())
 		if err != nil {
 			return nil, err
 		}
-		options.Waivers = append(options.Waivers, waivers...)
+		all = append(all, waivers...)
 	}
-	return check.Run(running.Site, options), nil
+	return all, nil
 }
 
 // writeProofs replaces earlier proofs, but no other file.

@@ -22,16 +22,19 @@ var errTrouble = errors.New("found trouble")
 func rootCommand(args []string, stdout, stderr io.Writer) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "sluice",
-		Short: "Simulate, check and plan lossless RDMA networks",
-		Long: `Sluice simulates RoCEv2 fabrics with PFC and ECN packet by packet, checks real configurations, and computes safe ones.
+		Short: "Simulate, check, plan and watch lossless RDMA networks",
+		Long: `Sluice simulates RoCEv2 and InfiniBand fabrics packet by packet, checks real configurations, computes safe ones,
+and finds the root cause in live counters.
 
 Exit status: 0 if all is well, 1 if it ran and found trouble, 2 for bad input or usage.`,
 		Example:       "  sluice example incast > incast.yaml\n  sluice sim incast.yaml",
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(simCommand(), compareCommand(), reproduceCommand(), checkCommand(), importCommand(), planCommand(), routeCommand(), bgpCommand(), decodeCommand(), pingCommand(), perfCommand(), agentCommand(), diagnoseCommand(), exampleCommand(), schemaCommand())
-	root.AddCommand(sweepCommand(), tuneCommand(), sweepRunCommand(), sweepTaskCommand())
+	addGroup(root, "Simulate", simCommand(), exampleCommand(), compareCommand(), sweepCommand(), tuneCommand(), reproduceCommand(), schemaCommand())
+	addGroup(root, "Check and configure a real fabric", checkCommand(), importCommand(), planCommand(), routeCommand(), bgpCommand())
+	addGroup(root, "Measure and watch it", watchCommand(), diagnoseCommand(), agentCommand(), pingCommand(), perfCommand(), decodeCommand())
+	root.AddCommand(sweepRunCommand(), sweepTaskCommand())
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
@@ -39,6 +42,14 @@ Exit status: 0 if all is well, 1 if it ran and found trouble, 2 for bad input or
 	addVersion(root)
 	addCompletion(root)
 	return root
+}
+
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+	for _, cmd := range commands {
+		cmd.GroupID = title
+	}
+	root.AddCommand(commands...)
 }
 
 // Main runs a command line, and returns its exit status.

@@ -25,11 +25,15 @@ func (f *siteFlags) declare(cmd *cobra.Command, dscpDefault int, dscpUsage strin
 		if len(paths) == 0 {
 			return usageError(cmd, errors.New("name the files or folders to read"))
 		}
-		if f.dscp < 0 || f.dscp > 63 {
-			return usageError(cmd, fmt.Errorf("--dscp %d is not from 0 to 63; a traffic class such as NCCL_IB_TC is four times the DSCP", f.dscp))
-		}
-		return nil
+		return f.checkDSCP(cmd)
 	}
+}
+
+func (f *siteFlags) checkDSCP(cmd *cobra.Command) error {
+	if f.dscp < 0 || f.dscp > 63 {
+		return usageError(cmd, fmt.Errorf("--dscp %d is not from 0 to 63; a traffic class such as NCCL_IB_TC is four times the DSCP", f.dscp))
+	}
+	return nil
 }
 
 func (f *siteFlags) read(paths []string) (gather.Result, error) {

@@ -97,9 +97,11 @@ var layers = []struct {
 		"internal/runfolder",
 		"internal/sweep",
 		"internal/tune",
+		"internal/watch",
 	}, false},
 	{[]string{
 		"cmd",
+		"internal/browsertest",
 		"internal/cli",
 		"internal/conformance",
 		"internal/houserules",

@@ -40,12 +40,12 @@ func (b *tab) pointAndClick(selector string) {
 	evaluate[bool](b, `!document.querySelector("`+selector+`").scrollIntoView({block: "center"})`)
 	sides := b.box(selector)
 	x, y := (sides[0]+sides[1])/2, (sides[2]+sides[3])/2
-	b.do(chromedp.MouseEvent(chromedp.MouseMoved, x, y), chromedp.MouseEvent(chromedp.MousePressed, x, y, chromedp.ButtonLeft, chromedp.ClickCount(1)),
+	b.Do(chromedp.MouseEvent(chromedp.MouseMoved, x, y), chromedp.MouseEvent(chromedp.MousePressed, x, y, chromedp.ButtonLeft, chromedp.ClickCount(1)),
 		chromedp.MouseEvent(chromedp.MouseReleased, x, y, chromedp.ButtonLeft, chromedp.ClickCount(1)))
 }
 
 func TestBrowserShowsWhatAFailureDoesToAJob(t *testing.T) {
-	findChromium(t)
+	browsertest.Find(t)
 	result, frames := record(t, jobsAndAFailure)
 	var page strings.Builder
 	log := nccl.Test{Collective: collective.AllReduce, Ranks: nccl.Ranks{Least: 2, Most: 2}, Rows: []nccl.Row{{Size: 1 << 20, BusBandwidth: 12.34}}}
@@ -54,7 +54,7 @@ func TestBrowserShowsWhatAFailureDoesToAJob(t *testing.T) {
 	}
 	b := open(t, page.String())
 	b.checkDrawing()
-	if bars, calm := b.count(".iteration"), b.count(".lane + .lane .iteration.usual"); bars != 24 || calm != 12 {
+	if bars, calm := b.Count(".iteration"), b.Count(".lane + .lane .iteration.usual"); bars != 24 || calm != 12 {
 		t.Errorf("there are %d iterations, and %d usual ones of the job beside the failure", bars, calm)
 	}
 	slow, failure := b.box(".iteration.slow"), b.box(".outage:not(.up)")
@@ -64,7 +64,7 @@ func TestBrowserShowsWhatAFailureDoesToAJob(t *testing.T) {
 
 	b.press(kb.Home)
 	b.pointAndClick(".iteration.slow")
-	if tip, now := b.text("#tip"), b.text(".lane .readout"); !strings.HasPrefix(tip, "across, iteration") || now == "" || !strings.HasSuffix(tip, "Took "+now) {
+	if tip, now := b.Text("#tip"), b.Text(".lane .readout"); !strings.HasPrefix(tip, "across, iteration") || now == "" || !strings.HasSuffix(tip, "Took "+now) {
 		t.Errorf("the slow iteration has the tip %q, and the cursor reads %q", tip, now)
 	}
 	if ofJobs, ofFabric := b.box("#job-plots .cursor"), b.box("#plots .cursor"); math.Abs(ofJobs[0]-ofFabric[0]) > 0.5 || ofJobs[1] < slow[0] || ofJobs[0] > slow[1] {
@@ -80,10 +80,10 @@ func TestBrowserShowsWhatAFailureDoesToAJob(t *testing.T) {
 	if want := []string{ratio(busbw), "2097152", "12.34", ratio(busbw / 12.34)}; !slices.Equal(cells[7:], want) {
 		t.Errorf("the row is %q, and should end in %q", cells, want)
 	}
-	if b.pointAndClick(".uplink.down"); !strings.Contains(b.text("#tip"), "to fabric0") || b.count(".uplink.down") != 1 {
-		t.Errorf("%d uplinks are down, with the tip %q", b.count(".uplink.down"), b.text("#tip"))
+	if b.pointAndClick(".uplink.down"); !strings.Contains(b.Text("#tip"), "to fabric0") || b.Count(".uplink.down") != 1 {
+		t.Errorf("%d uplinks are down, with the tip %q", b.Count(".uplink.down"), b.Text("#tip"))
 	}
-	b.do(chromedp.EmulateViewport(380, 800))
+	b.Do(chromedp.EmulateViewport(380, 800))
 	b.checkDrawing()
 }
 
@@ -101,7 +101,7 @@ func TestBrowserShowsJobsWithoutFlowsOrResults(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			b := open(t, pageOf(t, server+c.yaml))
 			b.checkDrawing()
-			if bars, runs := b.count(".iteration"), b.count(".runs"); bars != c.bars || runs != c.runs {
+			if bars, runs := b.Count(".iteration"), b.Count(".runs"); bars != c.bars || runs != c.runs {
 				t.Errorf("%d iterations and %d runs are drawn", bars, runs)
 			}
 			if c.bars > 0 {
@@ -117,11 +117,11 @@ func TestBrowserShowsJobNamesAsText(t *testing.T) {
 	b := open(t, pageOf(t, hostileJobs()))
 	b.checkDrawing()
 	for i, name := range hostileNames {
-		if title := b.text(fmt.Sprintf("article.job:nth-of-type(%d) h3", i+1)); !strings.HasPrefix(title, name) || !strings.Contains(b.text("#job-plots"), name+": all-reduce") {
+		if title := b.Text(fmt.Sprintf("article.job:nth-of-type(%d) h3", i+1)); !strings.HasPrefix(title, name) || !strings.Contains(b.Text("#job-plots"), name+": all-reduce") {
 			t.Errorf("%s is not in %q, or has no plot", name, title)
 		}
 	}
-	if b.count("script") != 2 || b.count("img, [onload]") > 0 || b.count(".lane") != len(hostileNames) || b.count(".iteration.unfinished") != 1 {
-		t.Errorf("there are %d scripts, %d images and %d lanes", b.count("script"), b.count("img, [onload]"), b.count(".lane"))
+	if b.Count("script") != 2 || b.Count("img, [onload]") > 0 || b.Count(".lane") != len(hostileNames) || b.Count(".iteration.unfinished") != 1 {
+		t.Errorf("there are %d scripts, %d images and %d lanes", b.Count("script"), b.Count("img, [onload]"), b.Count(".lane"))
 	}
 }

@@ -25,8 +25,8 @@ func TestBrowserDrawsASweepWithItsValuesAsText(t *testing.T) {
 		t.Fatal(err)
 	}
 	b := open(t, page.String())
-	if b.count(".swatch") != 2 || b.count(".dot") != 10 || b.count(".interval") != 10 || b.count("img") != 0 || b.text("h1") != hostileNames[0] || b.text("td") != hostileNames[0] {
-		t.Errorf("%d lines, %d dots, %d intervals under %q", b.count(".swatch"), b.count(".dot"), b.count(".interval"), b.text("h1"))
+	if b.Count(".swatch") != 2 || b.Count(".dot") != 10 || b.Count(".interval") != 10 || b.Count("img") != 0 || b.Text("h1") != hostileNames[0] || b.Text("td") != hostileNames[0] {
+		t.Errorf("%d lines, %d dots, %d intervals under %q", b.Count(".swatch"), b.Count(".dot"), b.Count(".interval"), b.Text("h1"))
 	}
 }
 
@@ -41,7 +41,7 @@ func TestBrowserDrawsASearch(t *testing.T) {
 		t.Fatal(err)
 	}
 	b := open(t, page.String())
-	if b.count(".dot") != 4 || b.count("img") != 0 || !strings.Contains(b.text(".verdict"), "within noise") || !strings.Contains(b.text("figcaption"), "cut off") {
-		t.Errorf("%d dots; %s", b.count(".dot"), b.text(".verdict"))
+	if b.Count(".dot") != 4 || b.Count("img") != 0 || !strings.Contains(b.Text(".verdict"), "within noise") || !strings.Contains(b.Text("figcaption"), "cut off") {
+		t.Errorf("%d dots; %s", b.Count(".dot"), b.Text(".verdict"))
 	}
 }

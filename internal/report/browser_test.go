@@ -17,13 +17,14 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/sluice/sluice/examples"
+	"github.com/sluice/sluice/internal/browsertest"
 )
 
 var update = flag.Bool("update", false, "rewrite docs/report.png")
 
 func pageOf(t *testing.T, yaml string) string {
 	t.Helper()
-	findChromium(t)
+	browsertest.Find(t)
 	result, frames := record(t, yaml)
 	return render(t, result, frames)
 }
@@ -37,17 +38,17 @@ func (b *tab) pausedCells() int {
 }
 
 func (b *tab) press(key string) {
-	b.do(chromedp.Focus(chromedp.CSS("#time")), chromedp.KeyEvent(key))
+	b.Do(chromedp.Focus(chromedp.CSS("#time")), chromedp.KeyEvent(key))
 }
 
 // takePicture catches the pauses a third of the way.
 func (b *tab) takePicture() {
-	b.do(chromedp.EmulateViewport(1280, 1340))
+	b.Do(chromedp.EmulateViewport(1280, 1340))
 	for b.press(kb.Home); b.pausedCells() < 8; {
 		b.press(kb.ArrowRight)
 	}
-	b.do(chromedp.Blur(chromedp.CSS("#time")))
-	picture, err := chromedp.Run(b.ctx, chromedp.CaptureScreenshot())
+	b.Do(chromedp.Blur(chromedp.CSS("#time")))
+	picture, err := chromedp.Run(b.Ctx, chromedp.CaptureScreenshot())
 	if err == nil {
 		err = os.WriteFile("../../docs/report.png", picture, 0o666)
 	}
@@ -121,8 +122,8 @@ func TestBrowserFollowsAStormFromItsFinding(t *testing.T) {
 	top := func(selector string) float64 {
 		return evaluate[float64](b, `document.querySelector("`+selector+`").getBoundingClientRect().top`)
 	}
-	if !strings.Contains(b.text(".finding h3"), "pause-storm at h0:1") || top(".finding") > 300 || top(".finding") > top("#map") {
-		t.Errorf("%q is at %v, and the map at %v", b.text(".finding h3"), top(".finding"), top("#map"))
+	if !strings.Contains(b.Text(".finding h3"), "pause-storm at h0:1") || top(".finding") > 300 || top(".finding") > top("#map") {
+		t.Errorf("%q is at %v, and the map at %v", b.Text(".finding h3"), top(".finding"), top("#map"))
 	}
 
 	b.press(kb.Home)
@@ -136,49 +137,49 @@ func TestBrowserFollowsAStormFromItsFinding(t *testing.T) {
 		t.Errorf("along the slider, %v devices are paused", stages)
 	}
 
-	b.click(".finding .onset")
-	if clock, paused := b.text("#clock"), b.pausedCells(); !strings.HasPrefix(clock, "1.0") || paused > 1 || b.count("#map .halo") < 25 {
-		t.Errorf("the storm is first seen at %s, with %d devices paused and %d highlights", clock, paused, b.count("#map .halo"))
+	b.Click(".finding .onset")
+	if clock, paused := b.Text("#clock"), b.pausedCells(); !strings.HasPrefix(clock, "1.0") || paused > 1 || b.Count("#map .halo") < 25 {
+		t.Errorf("the storm is first seen at %s, with %d devices paused and %d highlights", clock, paused, b.Count("#map .halo"))
 	}
-	if b.click(".finding .worst"); b.pausedCells() != 25 {
+	if b.Click(".finding .worst"); b.pausedCells() != 25 {
 		t.Errorf("at its worst %d devices are paused", b.pausedCells())
 	}
-	b.click(".finding summary")
-	if b.click(".finding .port:nth-child(2)"); !strings.HasSuffix(b.text("#selected"), "h1 → leaf0") || b.count("#map .halo") != 2 {
-		t.Errorf("port h1:1 leads to %q, with %d highlights", b.text("#selected"), b.count("#map .halo"))
+	b.Click(".finding summary")
+	if b.Click(".finding .port:nth-child(2)"); !strings.HasSuffix(b.Text("#selected"), "h1 → leaf0") || b.Count("#map .halo") != 2 {
+		t.Errorf("port h1:1 leads to %q, with %d highlights", b.Text("#selected"), b.Count("#map .halo"))
 	}
 	const middle = `(() => { const r = document.querySelector("#map .cell").getBoundingClientRect(); return %s; })()`
 	x, y := evaluate[float64](b, fmt.Sprintf(middle, "r.x + r.width / 2")), evaluate[float64](b, fmt.Sprintf(middle, "r.y + r.height / 2"))
-	if b.do(chromedp.MouseEvent(chromedp.MouseMoved, x, y), chromedp.MouseClickXY(x, y)); !strings.HasSuffix(b.text("#selected"), ": h0") || !strings.Contains(b.text("#tip"), "Load: ") {
-		t.Errorf("a click on h0 gives %q and %q", b.text("#selected"), b.text("#tip"))
+	if b.Do(chromedp.MouseEvent(chromedp.MouseMoved, x, y), chromedp.MouseClickXY(x, y)); !strings.HasSuffix(b.Text("#selected"), ": h0") || !strings.Contains(b.Text("#tip"), "Load: ") {
+		t.Errorf("a click on h0 gives %q and %q", b.Text("#selected"), b.Text("#tip"))
 	}
 
 	b.press(kb.Home)
-	b.click("#play")
-	if _, err := chromedp.Run(b.ctx, chromedp.Poll[bool](`document.getElementById("time").valueAsNumber > 2`)); err != nil {
+	b.Click("#play")
+	if _, err := chromedp.Run(b.Ctx, chromedp.Poll[bool](`document.getElementById("time").valueAsNumber > 2`)); err != nil {
 		t.Error("it does not play: ", err)
 	}
 }
 
 func TestBrowserFindsTheMomentOfADrop(t *testing.T) {
 	b := open(t, pageOf(t, example(t, "headroom")))
-	b.click(".finding .onset")
-	first := b.count("#map .drops text")
-	if b.press(kb.ArrowLeft); first != 1 || b.count("#map .drops text") != 0 {
-		t.Errorf("%d devices drop when it is first seen, and %d a frame before", first, b.count("#map .drops text"))
+	b.Click(".finding .onset")
+	first := b.Count("#map .drops text")
+	if b.press(kb.ArrowLeft); first != 1 || b.Count("#map .drops text") != 0 {
+		t.Errorf("%d devices drop when it is first seen, and %d a frame before", first, b.Count("#map .drops text"))
 	}
 }
 
 func TestBrowserShowsNamesAsText(t *testing.T) {
 	b := open(t, pageOf(t, hostileDeadlock(t)))
-	b.click(".finding summary")
+	b.Click(".finding summary")
 	for i, name := range hostileNames {
-		if b.click(fmt.Sprintf(".port:nth-child(%d)", i+1)); !strings.Contains(b.text("#selected"), name+" →") || !strings.Contains(b.text(".where"), name) {
-			t.Errorf("%s is not in %q and %q", name, b.text("#selected"), b.text(".where"))
+		if b.Click(fmt.Sprintf(".port:nth-child(%d)", i+1)); !strings.Contains(b.Text("#selected"), name+" →") || !strings.Contains(b.Text(".where"), name) {
+			t.Errorf("%s is not in %q and %q", name, b.Text("#selected"), b.Text(".where"))
 		}
 	}
-	if title := b.text("title"); !strings.HasSuffix(title, hostileNames[0]) || b.count("script") != 2 || b.count("img, [onload]") > 0 {
-		t.Errorf("the title is %q, with %d scripts and %d images", title, b.count("script"), b.count("img, [onload]"))
+	if title := b.Text("title"); !strings.HasSuffix(title, hostileNames[0]) || b.Count("script") != 2 || b.Count("img, [onload]") > 0 {
+		t.Errorf("the title is %q, with %d scripts and %d images", title, b.Count("script"), b.Count("img, [onload]"))
 	}
 }
 
@@ -189,9 +190,9 @@ func TestBrowserRefusesWhatThePageDidNotBring(t *testing.T) {
 	defer server.Close()
 	intruder := `<img src="` + server.URL + `"><script>document.title = "run"</script></main>`
 	b := open(t, strings.Replace(pageOf(t, example(t, "deadlock")), "</main>", intruder, 1))
-	heard := strings.Join(b.takeComplaints(), "\n")
-	if requests.Load() > 0 || b.text("title") == "run" {
-		t.Errorf("the server had %d requests, and the title is %q", requests.Load(), b.text("title"))
+	heard := strings.Join(b.TakeComplaints(), "\n")
+	if requests.Load() > 0 || b.Text("title") == "run" {
+		t.Errorf("the server had %d requests, and the title is %q", requests.Load(), b.Text("title"))
 	}
 	for _, want := range []string{"request: " + server.URL, "img-src", "script-src"} {
 		if !strings.Contains(heard, want) {
@@ -213,10 +214,10 @@ stop: 400us
 workload: [{permutation: {size: 40KB}}, {incast: {senders: 300, to: h4000, size: 1MB}}]`)
 			b := open(t, page)
 			b.checkDrawing()
-			if len(page) > mostBytes || !strings.Contains(b.text("#map .pins"), "congestion-spreading at leaf") {
-				t.Errorf("the page has %d bytes, and the pins %q", len(page), b.text("#map .pins"))
+			if len(page) > mostBytes || !strings.Contains(b.Text("#map .pins"), "congestion-spreading at leaf") {
+				t.Errorf("the page has %d bytes, and the pins %q", len(page), b.Text("#map .pins"))
 			}
-			if switches := b.count("#uplinks figure"); switches != switchesShown {
+			if switches := b.Count("#uplinks figure"); switches != switchesShown {
 				t.Errorf("the uplinks of %d switches are shown", switches)
 			}
 			worst := b.pausedCells()

@@ -9,14 +9,16 @@ import (
 
 const groupNote = " A group has the colour of its most paused port, or else of its mean load."
 
-var mapNotes = map[fabricmap.Detail]string{
+// MapNotes say how devices are grouped.
+var MapNotes = map[fabricmap.Detail]string{
 	fabricmap.Devices: "Every device is shown.",
 	fabricmap.Racks:   "Hosts are grouped by their switch, which is their rack or their rail." + groupNote,
 	fabricmap.Pods:    "Devices are grouped by pod, or group of rails, and by plane of spines; a small cell is a switch or its hosts." + groupNote,
 	fabricmap.Blocks:  "Neighbouring devices of each tier are grouped." + groupNote,
 }
 
-type mapData struct {
+// MapData is a map as web/gauges.js takes it.
+type MapData struct {
 	Ring    bool         `json:"ring"`
 	Boxes   []boxData    `json:"boxes"`
 	Cells   []string     `json:"cells"`
@@ -38,8 +40,9 @@ type bundleData struct {
 	Links int `json:"links"`
 }
 
-func mapDataOf(m *fabricmap.Map) mapData {
-	d := mapData{Ring: m.Ring, Bundles: []bundleData{}}
+// MapDataOf names the boxes and the cells.
+func MapDataOf(m *fabricmap.Map) MapData {
+	d := MapData{Ring: m.Ring, Bundles: []bundleData{}}
 	for _, box := range m.Boxes {
 		d.Boxes = append(d.Boxes, boxData{nameOf(m.Graph, box.Devices), clip(m.Graph.MachineName(box.Devices[0]), longestName), box.Tier, len(box.Devices), box.FirstCell, box.EndCell})
 	}

@@ -19,7 +19,7 @@ type study struct {
 	PlotsTitle, PlotsNote string
 	Plots                 []plot
 	Tables                []htmlTable
-	shell
+	Assets
 }
 
 // plot, series and dot are described in web/study.js.
@@ -52,7 +52,7 @@ func (p *plot) add(all ...series) {
 }
 
 func (s *study) write(w io.Writer) error {
-	s.Description, s.shell = clip(s.Description, longestText), shellOf([]string{"format", "dom", "colours", "chart", "study"})
+	s.Description, s.Assets = clip(s.Description, longestText), NewAssets("", joined("study"))
 	return writePage(w, "study.html", s)
 }
 

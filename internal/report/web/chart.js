@@ -76,6 +76,20 @@ class Chart {
   }
 
   /**
+   * Marks when a finding was first seen.
+   * @param {number} x @param {number} number @param {number[]} taken Where the others have their numbers.
+   */
+  flag(x, number, taken) {
+    const flag = addSVG(this.svg, "g", { class: "event" });
+    addSVG(flag, "line", { x1: x, x2: x, y1: CHART.top - 6, y2: CHART.bottom });
+    let free = x;
+    while (taken.some((other) => Math.abs(other - free) < 14)) free += 15;
+    taken.push(free);
+    addSVG(flag, "circle", { cx: free, cy: CHART.top - 11, r: 7 });
+    addSVG(flag, "text", { x: free, y: CHART.top - 7.5 }, String(number));
+  }
+
+  /**
    * How far along the horizontal axis the pointer is, from 0 to 1.
    * @param {MouseEvent} event @returns {number}
    */

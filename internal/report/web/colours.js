@@ -39,22 +39,23 @@ function paint(reading, ports, measure, deepest) {
   return { colour: shade(measure === "queued" ? RAMPS.queued : RAMPS.load, Math.sqrt(share)), weight: 0.8 * share, paused: false };
 }
 
+/** @param {Element} legend @param {string} title @param {string} least @param {string} most @param {(share: number) => string} colourAt */
+function addRamp(legend, title, least, most, colourAt) {
+  const entry = addHTML(legend, "span");
+  if (title) addHTML(entry, "b", "", title);
+  entry.append(least);
+  addHTML(entry, "span", "ramp").style.background = `linear-gradient(to right, ${Array.from({ length: 17 }, (_, i) => colourAt(i / 16))})`;
+  entry.append(most);
+}
+
 /** @param {HTMLElement} legend @param {string} measure @param {number} deepest @param {boolean} hasMarks */
 function drawLegend(legend, measure, deepest, hasMarks) {
-  /** @param {string} title @param {string} least @param {string} most @param {(share: number) => string} colourAt */
-  const addRamp = (title, least, most, colourAt) => {
-    const entry = addHTML(legend, "span");
-    addHTML(entry, "b", "", title);
-    entry.append(least);
-    addHTML(entry, "span", "ramp").style.background = `linear-gradient(to right, ${Array.from({ length: 17 }, (_, i) => colourAt(i / 16))})`;
-    entry.append(most);
-  };
   legend.replaceChildren();
-  if (measure === "both" || measure === "load") addRamp("Load", "0", "100% of line rate", (share) => shade(RAMPS.load, Math.sqrt(share)));
+  if (measure === "both" || measure === "load") addRamp(legend, "Load", "0", "100% of line rate", (share) => shade(RAMPS.load, Math.sqrt(share)));
   if (measure === "both" || measure === "paused") {
-    addRamp("Paused", measure === "both" ? quantity(PAUSED_FROM, UNITS.share) : "0", "100% of the time", (share) => shade(RAMPS.paused, share));
+    addRamp(legend, "Paused", measure === "both" ? quantity(PAUSED_FROM, UNITS.share) : "0", "100% of the time", (share) => shade(RAMPS.paused, share));
   }
-  if (measure === "queued") addRamp("Deepest queue", "0", quantity(deepest, UNITS.bytes), (share) => shade(RAMPS.queued, Math.sqrt(share)));
+  if (measure === "queued") addRamp(legend, "Deepest queue", "0", quantity(deepest, UNITS.bytes), (share) => shade(RAMPS.queued, Math.sqrt(share)));
   const drops = addHTML(legend, "span");
   addHTML(drops, "b", "", "×");
   drops.append("drops");

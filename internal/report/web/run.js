@@ -1,11 +1,6 @@
 // The data of the run, as package report wrote it into the page.
 
 /**
- * @typedef {{name: string, first: string, tier: number, devices: number, firstCell: number, endCell: number}} Box
- * @typedef {{from: number, to: number, links: number}} Bundle
- * @typedef {{cell: number, link: number}} Port Its gauges, or -1 for what the map does not show.
- * @typedef {{label: string, at?: number, ports: Port[]}} Mark Where and when a finding is.
- * @typedef {{ring: boolean, boxes: Box[], cells: string[], bundles: Bundle[]}} FabricData
  * @typedef {{start: number, end: number, lull: boolean, acked: number, sent: number, hostsPaused: number, switchPaused: number,
  *   queued: number, marks: number, drops: number}} Frame
  * @typedef {{size: number, flows: number, p50: number, p95: number, p99: number}} SizeBin
@@ -14,13 +9,12 @@
  *   Paused is the share of the time for the most paused port; pausedPorts is their number, on average.
  */
 
-/** A gauge is a set of ports: first the cells, then both directions of each bundle. */
-class Run {
+class Run extends Gauges {
   constructor() {
     /** @type {{map: FabricData, marks: Mark[], time: {origin: number, interval: number, frames: Frame[]}, slowdown: Slowdown,
      *   jobs: Job[], outages: Outage[], uplinks: Balance[]}} */
     const data = JSON.parse(byId("data").textContent ?? "");
-    this.fabric = data.map;
+    super(data.map);
     this.marks = data.marks;
     this.frames = data.time.frames;
     this.origin = data.time.origin;
@@ -44,29 +38,6 @@ class Run {
   reading(frame, gauge) {
     const at = 5 * (frame * this.gauges + gauge);
     return { load: this.values[at], paused: this.values[at + 1], pausedPorts: this.values[at + 2], queued: this.values[at + 3], drops: this.values[at + 4] };
-  }
-
-  /**
-   * The boxes that a gauge sends from and to; nothing for a cell.
-   * @param {number} gauge @returns {Bundle | undefined}
-   */
-  direction(gauge) {
-    const index = gauge - this.fabric.cells.length;
-    const bundle = this.fabric.bundles[index >> 1];
-    return bundle && index % 2 ? { from: bundle.to, to: bundle.from, links: bundle.links } : bundle;
-  }
-
-  /** @param {number} gauge One direction of a bundle. @returns {number} The other. */
-  wayBack(gauge) {
-    return this.fabric.cells.length + ((gauge - this.fabric.cells.length) ^ 1);
-  }
-
-  /** @param {number} gauge @returns {string} */
-  name(gauge) {
-    const way = this.direction(gauge);
-    if (!way) return this.fabric.cells[gauge];
-    const links = way.links > 1 ? ` (${plain(way.links, 7)} links)` : "";
-    return `${this.fabric.boxes[way.from].name} → ${this.fabric.boxes[way.to].name}${links}`;
   }
 
   /** @param {number} frame @returns {string} */

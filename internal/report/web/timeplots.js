@@ -57,7 +57,7 @@ class TimePlots {
     const cursor = addSVG(chart.background, "rect", { class: "cursor", visibility: this.run.frames.length > 1 ? "visible" : "hidden" });
     /** @type {number[]} */
     const flags = [];
-    this.onsets.forEach((ns, index) => ns !== undefined && this.flag(chart, ns, index + 1, flags));
+    this.onsets.forEach((ns, index) => ns !== undefined && chart.flag(chart.x(this.place(ns)), index + 1, flags));
     const follow = (/** @type {number} */ frame) => {
       setAttributes(cursor, band(frame));
       onFrame(frame);
@@ -78,21 +78,6 @@ class TimePlots {
     const { start, end } = this.run.frames[frame];
     const share = Math.max(0, Math.min(1, (ns - start) / (end - start) || 0));
     return this.edges[frame] + share * (this.edges[frame + 1] - this.edges[frame]);
-  }
-
-  /**
-   * Marks when a finding was first seen.
-   * @param {Chart} chart @param {number} ns @param {number} number @param {number[]} taken Where the others have their numbers.
-   */
-  flag(chart, ns, number, taken) {
-    const x = chart.x(this.place(ns));
-    const flag = addSVG(chart.svg, "g", { class: "event" });
-    addSVG(flag, "line", { x1: x, x2: x, y1: CHART.top - 6, y2: CHART.bottom });
-    let free = x;
-    while (taken.some((other) => Math.abs(other - free) < 14)) free += 15;
-    taken.push(free);
-    addSVG(flag, "circle", { cx: free, cy: CHART.top - 11, r: 7 });
-    addSVG(flag, "text", { x: free, y: CHART.top - 7.5 }, String(number));
   }
 
   /** @param {Element} parent */

@@ -1,0 +1,131 @@
+// Package browsertest drives a page in Chromium, for tests.
+package browsertest
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/log"
+	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/runtime"
+	"github.com/chromedp/chromedp"
+)
+
+// Find skips the test without one, or under CI fails it.
+func Find(t *testing.T) string {
+	t.Helper()
+	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
+		if path, err := exec.LookPath(name); err == nil {
+			return path
+		}
+	}
+	const reason = "no chromium, chromium-browser or google-chrome on the PATH"
+	if os.Getenv("CI") != "" {
+		t.Fatal(reason)
+	}
+	t.Skip(reason)
+	return ""
+}
+
+// Tab is a page in a browser of its own. The test fails if it is left with a complaint.
+type Tab struct {
+	*testing.T
+	Ctx context.Context
+
+	mu         sync.Mutex
+	complaints []string // console messages, exceptions and requests
+}
+
+// Open allows requests only for the address, or if that ends in a slash for what is below it.
+func Open(t *testing.T, address string) *Tab {
+	t.Helper()
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(Find(t)), chromedp.WindowSize(1280, 900),
+		chromedp.NoSandbox, chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
+	ctx, stopClock := context.WithTimeout(context.WithoutCancel(t.Context()), 2*time.Minute)
+	ctx, stopBrowser := chromedp.NewExecAllocator(ctx, options...)
+	ctx, closeTab := chromedp.NewContext(ctx)
+	b := &Tab{T: t, Ctx: ctx}
+	t.Cleanup(func() {
+		defer stopClock()
+		defer stopBrowser()
+		defer closeTab()
+		for _, complaint := range b.TakeComplaints() {
+			t.Error(complaint)
+		}
+	})
+	if err := chromedp.Listen(ctx, func(event any) { b.hear(event, address) }); err != nil {
+		t.Fatal(err)
+	}
+	b.Do(chromedp.Navigate(address))
+	return b
+}
+
+func (b *Tab) hear(event any, address string) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	switch e := event.(type) {
+	case *network.EventRequestWillBeSent:
+		isBelow := strings.HasSuffix(address, "/") && strings.HasPrefix(e.Request.URL, address)
+		if e.Request.URL != address && !isBelow && !strings.HasPrefix(e.Request.URL, "data:") {
+			b.complaints = append(b.complaints, "request: "+e.Request.URL)
+		}
+	case *log.EventEntryAdded:
+		b.complaints = append(b.complaints, "log: "+e.Entry.Text)
+	case *runtime.EventConsoleAPICalled:
+		b.complaints = append(b.complaints, "console."+string(e.Type))
+	case *runtime.EventExceptionThrown:
+		b.complaints = append(b.complaints, "exception: "+e.ExceptionDetails.Exception.Description)
+	}
+}
+
+// TakeComplaints returns those so far, which then do not fail the test.
+func (b *Tab) TakeComplaints() []string {
+	// What the page has caused arrives ahead of this answer.
+	_, _ = chromedp.Run(b.Ctx, chromedp.Evaluate[chromedp.Void](`new Promise((done) => setTimeout(done, 50))`, chromedp.EvalAwaitPromise))
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	taken := b.complaints
+	b.complaints = nil
+	return taken
+}
+
+// Do takes some steps.
+func (b *Tab) Do(steps ...chromedp.Action[chromedp.Void]) {
+	b.Helper()
+	if err := chromedp.Do(b.Ctx, steps...); err != nil {
+		b.Fatal(err)
+	}
+}
+
+// Click waits for the element.
+func (b *Tab) Click(selector string) {
+	b.Helper()
+	b.Do(chromedp.Click(chromedp.CSS(selector)))
+}
+
+// Evaluate waits for a promise.
+func Evaluate[T bool | int | float64 | string | []string](b *Tab, expression string) T {
+	b.Helper()
+	value, err := chromedp.Run(b.Ctx, chromedp.Evaluate[T](expression, chromedp.EvalAwaitPromise))
+	if err != nil {
+		b.Fatalf("%s: %v", expression, err)
+	}
+	return value
+}
+
+// Text is that of the first element that fits.
+func (b *Tab) Text(selector string) string {
+	b.Helper()
+	return Evaluate[string](b, `document.querySelector("`+selector+`").textContent`)
+}
+
+// Count is the number of elements that fit.
+func (b *Tab) Count(selector string) int {
+	b.Helper()
+	return Evaluate[int](b, `document.querySelectorAll("`+selector+`").length`)
+}

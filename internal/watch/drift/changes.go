@@ -1,0 +1,115 @@
+package drift
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/sluice/sluice/internal/check"
+	"github.com/sluice/sluice/internal/gather"
+	"github.com/sluice/sluice/internal/problem"
+	"github.com/sluice/sluice/internal/site"
+	"github.com/sluice/sluice/internal/textfile"
+)
+
+// mostChanges are told of one reading.
+const mostChanges = 5
+
+// describe goes by meanings, and by the texts' own keys if no meaning has changed or they cannot be understood.
+func (t *Tracker) describe(before, after textfile.File) (changes []string) {
+	if a, b := t.deviceIn(before), t.deviceIn(after); a != nil && b != nil {
+		changes = inWords(check.Differences(a, b))
+	}
+	if changes == nil {
+		changes = changedKeys(keysOf(before.Text), keysOf(after.Text))
+	}
+	if more := len(changes) - (mostChanges - 1); more > 1 {
+		changes = append(changes[:mostChanges-1], fmt.Sprintf("%d more settings changed.", more))
+	}
+	return changes
+}
+
+func (t *Tracker) deviceIn(file textfile.File) *site.Device {
+	read, err := gather.ReadTexts(".", []textfile.File{file}, t.options.Chip)
+	if err != nil {
+		return nil
+	}
+	if i := slices.IndexFunc(read.Devices, isConfigured); i >= 0 {
+		return read.Devices[i]
+	}
+	return nil
+}
+
+func isConfigured(d *site.Device) bool { return d.System != "" }
+
+// inWords has one sentence for all the ports that changed alike.
+func inWords(differences []check.Difference) (sentences []string) {
+	alike := map[check.Difference][]string{}
+	var firsts []check.Difference
+	for _, d := range differences {
+		key := check.Difference{What: d.What, A: d.A, B: d.B}
+		if alike[key] == nil {
+			firsts = append(firsts, d)
+		}
+		alike[key] = append(alike[key], d.Port)
+	}
+	for _, d := range firsts {
+		text := d.What
+		if d.Port != "" {
+			text += " on port " + andMore(alike[check.Difference{What: d.What, A: d.A, B: d.B}])
+		}
+		if text += fmt.Sprintf(" changed from “%s” to “%s”", d.A, d.B); d.Key != "" {
+			text += "; see " + d.Key
+		}
+		sentences = append(sentences, text+".")
+	}
+	return sentences
+}
+
+func andMore(names []string) string {
+	if len(names) == 1 {
+		return names[0]
+	}
+	return fmt.Sprintf("%s and %d more", names[0], len(names)-1)
+}
+
+// keysOf has the fields of JSON by their paths, and the lines of other text by all but their last word.
+func keysOf(text string) map[string]string {
+	keys := map[string]string{}
+	if json.Valid([]byte(text)) {
+		addFields(keys, "", json.RawMessage(text))
+		return keys
+	}
+	for line := range strings.Lines(text) {
+		line = strings.TrimSpace(line)
+		end := strings.LastIndexAny(line, ":= ")
+		keys[line[:max(0, end)]] = line[end+1:]
+	}
+	return keys
+}
+
+func addFields(keys map[string]string, path string, value json.RawMessage) {
+	const longestPath = 200 // which also ends nesting without end
+	var fields map[string]json.RawMessage
+	if len(path) > longestPath || json.Unmarshal(value, &fields) != nil {
+		keys[strings.TrimSpace(path)] = strings.Trim(string(value), `"`)
+	}
+	for name, field := range fields {
+		addFields(keys, path+" "+name, field)
+	}
+}
+
+func changedKeys(before, after map[string]string) (changes []string) {
+	all := maps.Clone(before)
+	maps.Copy(all, after)
+	show := func(value string) string { return problem.Clip(cmp.Or(value, "not set")) }
+	for _, key := range slices.Sorted(maps.Keys(all)) {
+		if before[key] != after[key] {
+			changes = append(changes, fmt.Sprintf("%.200s changed from “%s” to “%s”.", cmp.Or(key, "A line"), show(before[key]), show(after[key])))
+		}
+	}
+	return changes
+}

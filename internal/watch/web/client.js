@@ -1,0 +1,52 @@
+// Asking the server, and drawing only what has changed.
+
+const PATIENCE_MS = 15000;
+
+/** @param {string} path @param {Record<string, string | number | undefined>} [parameters] @returns {Promise<any>} */
+async function ask(path, parameters = {}) {
+  // Relative to the page, which may be behind a proxy, and without any password in its address.
+  const url = new URL(path, location.origin + location.pathname);
+  for (const [name, value] of Object.entries(parameters)) if (value !== undefined && value !== "") url.searchParams.set(name, String(value));
+  const response = await fetch(url, { signal: AbortSignal.timeout(PATIENCE_MS) });
+  const answer = await response.json();
+  if (!response.ok) throw Object.assign(new Error(answer.error), { status: response.status });
+  clock.now = answer.at_ns;
+  return answer.data;
+}
+
+/** @type {WeakMap<Element, string>} */
+const drawnFrom = new WeakMap();
+
+/**
+ * Leaves an element alone while its data stay the same, and with it the reader's selection and focus.
+ * @param {Element} element @param {unknown} data @param {(element: Element) => void} draw
+ */
+function redraw(element, data, draw) {
+  const text = JSON.stringify(data);
+  if (drawnFrom.get(element) === text) return;
+  drawnFrom.set(element, text);
+  element.replaceChildren();
+  draw(element);
+}
+
+/** @param {Element} element @param {string} text */
+function setText(element, text) {
+  if (element.textContent !== text) element.textContent = text;
+}
+
+/** @param {Element} element @param {string[]} lines */
+function setList(element, lines) {
+  redraw(element, lines, () => lines.forEach((line) => addHTML(element, "li", "", line)));
+}
+
+/** @param {Element} parent @param {string} className @param {string} text @param {() => void} act @returns {HTMLElement} */
+function addButton(parent, className, text, act) {
+  const button = addHTML(parent, "button", className, text);
+  button.addEventListener("click", act);
+  return button;
+}
+
+/** @param {number} count @param {string} one @param {string} [many] @returns {string} */
+function counted(count, one, many = one + "s") {
+  return `${plain(count, 9)} ${count === 1 ? one : many}`;
+}

@@ -1,0 +1,56 @@
+// The report's map, over one frame at a time.
+
+/** What FabricMap takes for a run. */
+class LiveFrame extends Gauges {
+  /** @param {FabricData} fabric */
+  constructor(fabric) {
+    super(fabric);
+    /** @type {number[][]} By gauge. */
+    this.readings = [];
+    /** @type {(Mark & {id: number})[]} */
+    this.marks = [];
+    this.deepest = [0];
+  }
+
+  /** @param {number} _ @param {number} gauge @returns {Reading & {known: number, down: number}} */
+  reading(_, gauge) {
+    const [load, paused, pausedPorts, queued, drops, known, down] = this.readings[gauge];
+    return { load, paused, pausedPorts, queued, drops, known, down };
+  }
+}
+
+class LiveMap extends FabricMap {
+  /** @param {number} gauge @returns {string} */
+  describe(gauge) {
+    const { known, down } = this.run.reading(0, gauge);
+    if (known === 0) return `${this.run.name(gauge)}\nNo recent counters`;
+    return `${super.describe(gauge)} a second${down > 0 ? `\nPorts down: ${down}` : ""}`;
+  }
+
+  /** A pin has its incident's number. @param {Mark & {id: number}} mark @param {string} _ @param {Rect[]} taken */
+  pin(mark, _, taken) {
+    super.pin(mark, mark === this.run.marks[0] ? `${mark.id} · ${shorten(mark.label, 48)}` : String(mark.id), taken);
+  }
+
+  /** @param {{readings: number[][], places: Record<number, Port[]>}} frame @param {any[]} incidents The first is in focus. @param {string} measure */
+  update({ readings, places }, incidents, measure) {
+    this.run.readings = readings;
+    this.deepest = Math.max(...readings.map((_, gauge) => this.run.reading(0, gauge).queued));
+    this.show(0, measure);
+    this.shapes.forEach((shape, gauge) => {
+      const { known, down } = this.run.reading(0, gauge);
+      shape.classList.toggle("unseen", known === 0);
+      shape.classList.toggle("down", down > 0);
+    });
+    this.run.marks = incidents.slice(0, 8).map(({ id, code, culprit }) => ({ id, label: `${code} at ${culprit}`, ports: places[id] ?? [] }));
+    this.mark(0, this.run.marks[0]?.ports.slice(0, 2) ?? []);
+
+    const legend = byId("legend");
+    drawLegend(legend, measure, this.deepest, false);
+    for (const [key, words] of [["swatch dashed", "link down"], ["unseen-key", "not seen"]]) {
+      const entry = addHTML(legend, "span");
+      addHTML(entry, "span", key);
+      entry.append(words);
+    }
+  }
+}
