@@ -29,7 +29,7 @@ func TestAStormAfterAChange(t *testing.T) {
 	if len(open) != 1 || open[0].Culprit != "h5" || len(open[0].Changes) != 1 || open[0].Changes[0].Device != "leaf1" {
 		t.Fatalf("the incidents are %+v", open)
 	}
-	wantParts(t, open[0].Changes[0].What, "threshold of priority group 3 on port 1 and 5 more changed from “alpha 1” to “alpha 1/64”", "dynamic_th")
+	wantParts(t, open[0].Changes[0].What, "threshold of priority group 3 on port 1 and 5 more changed from “alpha 1” to “alpha 0.015625”", "dynamic_th")
 	if over := get[page[diagnose.Incident]](t, r.Watcher, "/api/v1/incidents?state=over"); over.Total != 0 {
 		t.Errorf("over: %+v", over)
 	}

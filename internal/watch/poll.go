@@ -23,15 +23,15 @@ type poller struct {
 	settingsDue time.Time
 
 	lock    sync.Mutex // of what follows
-	answers int
 	failure string // of the last poll
 	took    time.Duration
 	devices int
 	notes   []collect.Note
 	// A source may answer with an old reading again, as Prometheus does between scrapes. News is a later one.
+	news int
 	newest  telemetry.Instant
 	newsAt  time.Time
-	newsGap time.Duration // zero until there was news twice
+	newsGap time.Duration // between the last two; zero until that is known
 }
 
 const (
@@ -147,15 +147,15 @@ func (p *poller) record(r collect.Result, err error, took time.Duration, now tim
 	p.devices, p.notes = len(r.Snapshots), slices.Clone(r.Notes[:min(len(r.Notes), mostNotes)])
 	var newest telemetry.Instant
 	for i := range r.Snapshots {
-		newest = max(newest, r.Snapshots[i].At)
+		news int
+	newest = max(newest, r.Snapshots[i].At)
 	}
 	if newest != p.newest || len(r.Snapshots) == 0 { // ibqueryerrors says nothing of a sound fabric
-		if p.answers > 0 {
+		if p.news++; p.news > 2 { // the first was of any age, so the first gap is too short
 			p.newsGap = now.Sub(p.newsAt)
 		}
 		p.newest, p.newsAt = newest, now
 	}
-	p.answers++
 }
 
 // closeSources does not wait for long for one that hangs in spite of its context.

@@ -43,7 +43,7 @@ func (p *poller) status(now time.Time, every time.Duration) sourceStatus {
 		s.State, s.Why = stale, p.failure
 	case age > patience:
 		s.State, s.Why = stale, "it gives no new reading"
-	case p.answers == 0:
+	case p.news == 0:
 		s.State = waiting
 	}
 	return s

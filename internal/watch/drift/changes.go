@@ -60,6 +60,7 @@ func inWords(differences []check.Difference) (sentences []string) {
 		text := d.What
 		if d.Port != "" {
 			text += " on port " + andMore(alike[check.Difference{What: d.What, A: d.A, B: d.B}])
+			text = strings.Replace(text, "The port on port", "Port", 1)
 		}
 		if text += fmt.Sprintf(" changed from “%s” to “%s”", d.A, d.B); d.Key != "" {
 			text += "; see " + d.Key

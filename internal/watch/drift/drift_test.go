@@ -39,10 +39,10 @@ func newTracker() *Tracker { return New(&telemetry.Cabling{}, Options{}) }
 func TestChangesInWords(t *testing.T) {
 	sonic := switchText(t)
 	for _, c := range []struct{ text, old, new, want string }{
-		{sonic, `"pfc_enable": "3"`, `"pfc_enable": "3,4"`, "The priorities with PFC on port Ethernet0 and 2 more changed from “3” to “3,4”; see PORT_QOS_MAP"},
+		{sonic, `"dynamic_th": "7"`, `"dynamic_th": "1"`, "The threshold of queue 3 on port Ethernet0 and 2 more changed from “alpha 128” to “alpha 2”; see BUFFER_PROFILE"},
 		{sonic, `"400000"`, `"800000"`, "The marking of queue 3 on port Ethernet0 and 2 more changed from “400000 to 1600000 bytes at 20%” to “800000 to"},
 		{sonic, `"26": "3"`, `"26": "0"`, "DSCP 26 on port Ethernet0 and 2 more changed from “priority group 3 and queue 3” to “priority group 0 and queue 0”"},
-		{sonic, `"Ethernet4": {"speed": "100000", "mtu": "9100", "admin_status": "up"`, `"Ethernet4": {"speed": "100000", "mtu": "9100", "admin_status": "down"`, "The port on port Ethernet4 changed from “up” to “shut down”"},
+		{sonic, `"Ethernet4": {"speed": "100000", "mtu": "9100", "admin_status": "up"`, `"Ethernet4": {"speed": "100000", "mtu": "9100", "admin_status": "down"`, "Port Ethernet4 changed from “up” to “shut down”"},
 		{sonic, `"Ethernet8": "40m"`, `"Ethernet9": "40m"`, "The cable length on port Ethernet8 changed from “40m” to “not set”"},
 		{sonic, "ToRRouter", "LeafRouter", "DEVICE_METADATA localhost type changed from “ToRRouter” to “LeafRouter”."},
 		{hostText, "3:on", "3:off", "The priorities with PFC on port eth0 changed from “3” to “none”"},
@@ -55,7 +55,7 @@ func TestChangesInWords(t *testing.T) {
 		if told := tracker.offer("east", c.text, c.old, c.new); !strings.HasPrefix(told, c.want) || strings.Contains(told, "\n") {
 			t.Errorf("got  %s\nwant %s", told, c.want)
 		}
-		if back := tracker.offer("east", c.text); back == "" || strings.Contains(back, "\n") || strings.Fields(back)[1] != strings.Fields(c.want)[1] {
+		if back := tracker.offer("east", c.text); back == "" || strings.Contains(back, "\n") || back[:12] != c.want[:12] {
 			t.Errorf("the way back from %s: %s", c.want, back)
 		}
 	}
