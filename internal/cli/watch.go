@@ -23,9 +23,9 @@ import (
 
 type watchFlags struct {
 	siteFlags
-	options                      watch.Options
-	lists, fabric, want, waivers []string
-	demo                         bool
+	options                            watch.Options
+	urls, lists, fabric, want, waivers []string
+	demo                               bool
 
 	listen, tokenFile, tokenEnv, certFile, keyFile string
 }
@@ -33,25 +33,26 @@ type watchFlags struct {
 func watchCommand() *cobra.Command {
 	var f watchFlags
 	cmd := &cobra.Command{
-		Use:   "watch [SOURCE...]",
+		Use:   "watch",
 		Short: "Watch a live fabric, and name the cause of trouble",
 		Long: `Poll switches and hosts, diagnose their counters and probes, and check their running configuration, until
 interrupted. Serve a page, a JSON API under /api/v1, and /metrics. Print a line for each incident and change.
 
-A SOURCE is a URL: redis:// or gnmi:// for SONiC, agent:// for a host, prometheus://, file: or exec:. With --fabric,
+A source is a URL: redis:// or gnmi:// for SONiC, agent:// for a host, prometheus://, file: or exec:. With --fabric,
 {switch} or {host} in it stands for each of them. Without --fabric there is no map, and pauses are not followed
 from device to device. Nothing is changed on any device.
 
 Exit status: 0 after an interrupt, 2 for bad input or if it cannot run.`,
 		Example: `  sluice watch --demo
-  sluice watch --fabric links.csv 'redis://{switch}' 'agent://{host}'
+  sluice watch --fabric links.csv --source 'gnmi://{switch}' --source 'agent://{host}'
   sluice watch --fabric site/ --sources sources.yaml --want intended/ --listen 192.0.2.7:9792 --token-file token`,
 		RunE: f.run,
 	}
 	f.declare(cmd, 0, "the DSCP that RDMA hosts send, in place of what their settings say")
-	cmd.Args = func(cmd *cobra.Command, _ []string) error { return f.checkDSCP(cmd) }
+	cmd.Args = cobra.ArbitraryArgs // cobra's refusal would print one, and a URL may have a secret
 	flags := cmd.Flags()
 	flags.BoolVar(&f.demo, "demo", false, "play a simulated pause storm")
+	flags.StringArrayVar(&f.urls, "source", nil, "poll this `URL`; may be repeated")
 	flags.StringArrayVar(&f.lists, "sources", nil, "a YAML `file` that lists sources")
 	flags.StringArrayVar(&f.fabric, "fabric", nil, "take the cabling from this `path`, a file or folder that sluice check reads; may be repeated")
 	flags.StringArrayVar(&f.want, "want", nil, "report drift from the configuration in this `folder` (default: from a device's peers)")
@@ -70,27 +71,33 @@ Exit status: 0 after an interrupt, 2 for bad input or if it cannot run.`,
 	return cmd
 }
 
-func (f *watchFlags) checkUsage(cmd *cobra.Command, urls []string) error {
+func (f *watchFlags) checkUsage(cmd *cobra.Command, args []string) error {
 	const shortest = 10 * time.Millisecond
+	if len(args) > 0 {
+		return errors.New("put --source before each URL, and --fabric before the cabling")
+	}
 	for _, name := range []string{"interval", "timeout", "config-interval", "window"} {
 		if given, _ := cmd.Flags().GetDuration(name); given < shortest {
 			return fmt.Errorf("--%s must be at least %v", name, shortest)
 		}
 	}
-	for _, name := range []string{"sources", "fabric", "want", "waivers", "chip", "dscp", "config-interval", "window"} {
-		if f.demo && (len(urls) > 0 || cmd.Flags().Changed(name)) {
+	for _, name := range []string{"source", "sources", "fabric", "want", "waivers", "chip", "dscp", "config-interval", "window"} {
+		if f.demo && cmd.Flags().Changed(name) {
 			return errors.New("--demo has its own fabric and sources; give it only --interval and the flags of the server")
 		}
 	}
-	if !f.demo && len(urls)+len(f.lists) == 0 {
-		return errors.New("name the sources to poll, or try --demo")
+	if !f.demo && len(f.urls)+len(f.lists) == 0 {
+		return errors.New("name what to poll with --source or --sources, or try --demo")
 	}
 	return nil
 }
 
-func (f *watchFlags) run(cmd *cobra.Command, urls []string) error {
-	if err := f.checkUsage(cmd, urls); err != nil {
+func (f *watchFlags) run(cmd *cobra.Command, args []string) error {
+	if err := f.checkUsage(cmd, args); err != nil {
 		return usageError(cmd, err)
+	}
+	if err := f.checkDSCP(cmd); err != nil {
+		return err
 	}
 	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
@@ -109,7 +116,7 @@ func (f *watchFlags) run(cmd *cobra.Command, urls []string) error {
 	if f.demo {
 		err = f.simulate(ctx, cmd)
 	} else {
-		err = f.open(cmd, urls)
+		err = f.open(cmd)
 	}
 	if err != nil || ctx.Err() != nil {
 		return err
@@ -163,9 +170,9 @@ func (f *watchFlags) simulate(ctx context.Context, cmd *cobra.Command) (err erro
 	return err
 }
 
-func (f *watchFlags) open(cmd *cobra.Command, urls []string) (err error) {
+func (f *watchFlags) open(cmd *cobra.Command) (err error) {
 	var specs []collect.Spec
-	for _, url := range urls {
+	for _, url := range f.urls {
 		spec, err := collect.ParseSource(url)
 		if err != nil {
 			return err

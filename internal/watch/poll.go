@@ -23,12 +23,12 @@ type poller struct {
 	settingsDue time.Time
 
 	lock    sync.Mutex // of what follows
-	failure string // of the last poll
+	failure string     // of the last poll
 	took    time.Duration
 	devices int
 	notes   []collect.Note
 	// A source may answer with an old reading again, as Prometheus does between scrapes. News is a later one.
-	news int
+	news    int
 	newest  telemetry.Instant
 	newsAt  time.Time
 	newsGap time.Duration // between the last two; zero until that is known
@@ -147,8 +147,7 @@ func (p *poller) record(r collect.Result, err error, took time.Duration, now tim
 	p.devices, p.notes = len(r.Snapshots), slices.Clone(r.Notes[:min(len(r.Notes), mostNotes)])
 	var newest telemetry.Instant
 	for i := range r.Snapshots {
-		news int
-	newest = max(newest, r.Snapshots[i].At)
+		newest = max(newest, r.Snapshots[i].At)
 	}
 	if newest != p.newest || len(r.Snapshots) == 0 { // ibqueryerrors says nothing of a sound fabric
 		if p.news++; p.news > 2 { // the first was of any age, so the first gap is too short
