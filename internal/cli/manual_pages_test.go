@@ -1,0 +1,134 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/spf13/cobra"
+)
+
+// page is a page of the manual, or the examples of one command's --help.
+type page struct {
+	name     string
+	lines    []shellLine
+	files    map[string]string // blocks of YAML whose first line is "# NAME"
+	mentions []shellLine       // `sluice ...` in a sentence, which need not be whole
+}
+
+type shellLine struct{ place, text string }
+
+var (
+	namedBlock = regexp.MustCompile("(?s)```ya?ml\n(# (\\S+\\.yaml)\n.*?)```")
+	mention    = regexp.MustCompile("`(sluice [^`]+)`")
+	invocation = regexp.MustCompile(`(^|[|;&(] *|\b(?:sudo|do) +)sluice( |$)`)
+	// The other programs that a page may have the test run, to prepare files.
+	preparation = regexp.MustCompile(`^(cd|echo|rm) `)
+)
+
+func manualPages(t *testing.T) (pages []page) {
+	t.Helper()
+	paths, _ := filepath.Glob("../../docs/*.md")
+	for _, path := range append(paths, "../../README.md") {
+		text, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		pages = append(pages, readPage(strings.TrimPrefix(path, "../../"), string(text)))
+	}
+	for _, cmd := range allCommands(rootCommand(nil, nil, nil)) {
+		pages = append(pages, readPage(cmd.CommandPath()+" --help", "```sh\n"+cmd.Example))
+	}
+	return pages
+}
+
+func allCommands(cmd *cobra.Command) []*cobra.Command {
+	all := []*cobra.Command{cmd}
+	for _, child := range cmd.Commands() {
+		if !child.Hidden {
+			all = append(all, allCommands(child)...)
+		}
+	}
+	return all
+}
+
+// readPage finds commands in indented blocks and fenced ones of sh. In a block with "$ " prompts the rest is output.
+func readPage(name, text string) page {
+	p := page{name: name, files: map[string]string{}}
+	for _, block := range namedBlock.FindAllStringSubmatch(text, -1) {
+		p.files[block[2]] = block[1]
+	}
+	var fence, continued string
+	prompted := false
+	for i, raw := range strings.Split(text, "\n") {
+		place, line := fmt.Sprintf("%s:%d", name, i+1), continued+strings.TrimSpace(raw)
+		continued = ""
+		switch {
+		case strings.HasPrefix(line, "```") && fence == "":
+			fence, prompted = line, false
+		case strings.HasPrefix(line, "```"):
+			fence = ""
+		case slices.Contains([]string{"```", "```sh", "```bash", "```console"}, fence), fence == "" && strings.HasPrefix(raw, "    "):
+			if start, continues := strings.CutSuffix(line, `\`); continues {
+				continued = start
+				continue
+			}
+			command, hasPrompt := strings.CutPrefix(line, "$ ")
+			command = strings.Replace(command, "go run ./cmd/sluice", "sluice", 1)
+			if prompted = prompted || hasPrompt; prompted == hasPrompt && (invocation.MatchString(command) || preparation.MatchString(command)) {
+				p.lines = append(p.lines, shellLine{place, command})
+			}
+		case fence == "" && line != "":
+			prompted = false
+			for _, match := range mention.FindAllStringSubmatch(line, -1) {
+				p.mentions = append(p.mentions, shellLine{place, match[1]})
+			}
+		}
+	}
+	return p
+}
+
+var (
+	shellToken = regexp.MustCompile(`#.*|\d?>[>&]?|[<|;&()]|(?:'[^']*'|"[^"]*"|[^\s'"<>|;&()])+`)
+	quoted     = regexp.MustCompile(`'([^']*)'|"([^"]*)"`)
+)
+
+// commands splits a line into the words of its commands, without redirections and quotes.
+func (l shellLine) commands() [][]string {
+	commands := [][]string{nil}
+	tokens := shellToken.FindAllString(l.text, -1)
+	for i := 0; i < len(tokens); i++ {
+		switch token, last := tokens[i], &commands[len(commands)-1]; {
+		case token[0] == '#', token == "do" && *last == nil:
+		case strings.Contains("|;&()", token), token == "sudo":
+			commands = append(commands, nil)
+		case token == "<" && i+1 < len(tokens) && tokens[i+1] == "(":
+		case slices.Contains([]string{"<", ">", ">>", "2>", "2>&", ">&"}, token):
+			i++
+		default:
+			*last = append(*last, quoted.ReplaceAllString(token, "$1$2"))
+		}
+	}
+	return commands
+}
+
+func TestPagesAreReadAsAShellWould(t *testing.T) {
+	p := readPage("p", "Try `sluice sim`.\n\n    $ sluice version\n    sluice v1.0.0\n\nor\n\n"+
+		"    sluice sim a --set 'k={x: 1}' \\\n      --json > out 2>&1 # sluice no\n    opensm -F x\n    cat x | sluice decode -\n"+
+		"```yaml\n# a.yaml\nsluice sim: 1\n```\n```sh\nfor f in *; do sluice bgp \"$f\" & done\n```\n")
+	var got []string
+	for _, line := range slices.Concat(p.mentions, p.lines) {
+		got = append(got, fmt.Sprintf("%s %q", line.place, line.commands()))
+	}
+	want := []string{
+		`p:1 [["sluice" "sim"]]`, `p:3 [["sluice" "version"]]`, `p:9 [["sluice" "sim" "a" "--set" "k={x: 1}" "--json"]]`,
+		`p:11 [["cat" "x"] ["sluice" "decode" "-"]]`, `p:17 [["for" "f" "in" "*"] ["sluice" "bgp" "$f"] ["done"]]`,
+	}
+	if !slices.Equal(got, want) || p.files["a.yaml"] != "# a.yaml\nsluice sim: 1\n" {
+		t.Errorf("got\n%s\nand %q", strings.Join(got, "\n"), p.files)
+	}
+}
