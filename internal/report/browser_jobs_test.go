@@ -12,6 +12,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
+	"github.com/sluice/sluice/internal/browsertest"
 	"github.com/sluice/sluice/internal/collective"
 	"github.com/sluice/sluice/internal/format/nccl"
 )

@@ -87,7 +87,7 @@ func TestBrowserShowsEveryKindOfRun(t *testing.T) {
 	}
 	for name, yaml := range scenarios {
 		t.Run(name, func(t *testing.T) {
-			findChromium(t)
+			browsertest.Find(t)
 			result, frames := record(t, yaml)
 			b := open(t, render(t, result, frames))
 			titles := evaluate[[]string](b, `[...document.querySelectorAll("h2, figcaption")].map((title) => title.textContent)`)
@@ -100,7 +100,7 @@ func TestBrowserShowsEveryKindOfRun(t *testing.T) {
 					t.Errorf("%s is among %q: want %v", title, titles, want)
 				}
 			}
-			if strings.Contains(b.text("main"), "Probes and their round trips") != strings.Contains(yaml, "pingmesh:") {
+			if strings.Contains(b.Text("main"), "Probes and their round trips") != strings.Contains(yaml, "pingmesh:") {
 				t.Error("the table of probes does not follow the workload")
 			}
 			if titles[0] != "Findings" || slices.Contains(titles, "Latency") != strings.Contains(yaml, "request_response") {
