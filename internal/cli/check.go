@@ -47,7 +47,7 @@ Exit status: 0 if no finding is an error, 1 if one is, 2 for bad input.`,
   sluice check running/ --want intended/ --sarif > sluice.sarif`,
 		RunE: f.run,
 	}
-	f.declare(cmd, 0, "the DSCP that RDMA hosts send, in place of what their files say")
+	f.declare(cmd, 0, "the `DSCP` that RDMA hosts send, in place of what their files say")
 	flags := cmd.Flags()
 	flags.StringArrayVar(&f.want, "want", nil, "report drift from the configuration in this `folder`")
 	flags.StringArrayVar(&f.waivers, "waivers", nil, "a `file` of findings that are accepted; one among the PATHs is read too")

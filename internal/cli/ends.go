@@ -41,7 +41,7 @@ func (f *endFlags) declare(cmd *cobra.Command) {
 	flags.IntVar(&f.Iters, "iters", 0, "how many `messages` to send")
 	flags.Func("size", "the `bytes` in a message, such as 512 or 64KiB", func(text string) error { return f.size.UnmarshalText([]byte(text)) })
 	flags.IntVar(&f.Device.MTU, "mtu", 0, "the `bytes` of payload in a packet: 256, 512, 1024, 2048 or 4096")
-	flags.IntVar(&f.dscp, "dscp", 0, "the DSCP of this end's packets, which picks their class")
+	flags.IntVar(&f.dscp, "dscp", 0, "the `DSCP` of this end's packets, which picks their class")
 	flags.Uint32Var(&f.Route.FlowLabel, "flow-label", 0, "picks the UDP source port, and so one of ECMP's paths: 49152 plus this `number`")
 	flags.Uint16Var(&f.Port, "port", 18515, "the TCP `port` at which the ends meet")
 	flags.TextVar(&f.Listen, "listen", netip.Addr{}, "as the server, meet at this `IP` address and not that of --bind")

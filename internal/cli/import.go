@@ -39,7 +39,7 @@ file it came from, or that it is assumed.`,
 			return err
 		},
 	}
-	f.declare(cmd, 0, "the DSCP that RDMA hosts send, in place of what their files say")
+	f.declare(cmd, 0, "the `DSCP` that RDMA hosts send, in place of what their files say")
 	cmd.Flags().StringVar(&out, "out", "", "write the scenario to this `file`, and not to standard output")
 	return cmd
 }

@@ -45,7 +45,7 @@ and the largest MTU that both ends have. Both ends need the same test, --service
 	}
 	f.declare(cmd)
 	flags := cmd.Flags()
-	flags.StringVar(&f.service, "service", "rc", "the kind of queue pair: rc, uc or ud")
+	flags.StringVar(&f.service, "service", "rc", "the `kind` of queue pair: rc, uc or ud")
 	flags.IntVar(&f.depth, "depth", 128, "how many `messages` are under way in a test of bandwidth")
 	flags.BoolVar(&f.compareSwap, "compare-swap", false, "use this atomic, and not fetch-add")
 	flags.BoolVar(&f.tcp, "tcp", false, "then send the same messages over TCP; the other end must be sluice")

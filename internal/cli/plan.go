@@ -56,16 +56,17 @@ Exit status: 0 if the plan fits, 1 if it does not or the fabric has an error tha
   sluice plan ib-classes.yaml ibnetdiscover.txt --out qos`,
 		RunE: f.run,
 	}
-	f.declare(cmd, 26, "the DSCP of RDMA traffic")
+	f.declare(cmd, 26, "the `DSCP` of RDMA traffic")
 	flags := cmd.Flags()
 	flags.IntSliceVar(&f.lossless, "lossless", []int{3}, "the lossless `priorities`; the lowest is RDMA's")
-	flags.IntVar(&f.mtu, "mtu", plannedMTU, "the MTU of every port")
+	flags.IntVar(&f.mtu, "mtu", plannedMTU, "the MTU of every port, in `bytes`")
 	flags.Float64Var(&f.SmallPercent, "small-packets", 100, "size headroom for this `percentage` of packets being of the least size")
 	flags.Float64Var(&f.Oversubscribe, "oversubscribe", 0, "share headroom in a pool that is smaller by this `ratio`")
-	flags.StringVar(&f.scope, "scope", "spine", "how far up links are lossless: rack, pod or spine")
+	flags.StringVar(&f.scope, "scope", "spine", "the `tier` up to which links are lossless: rack, pod or spine")
 	flags.BoolVar(&f.staged, "staged", false, "write a folder for each scope up to that, to roll out in turn")
-	flags.StringVar(&f.system, "os", "", "write for sonic or nvue (default: by the ports' names)")
+	flags.StringVar(&f.system, "os", "", "write for this `system`: sonic or nvue (default: by the ports' names)")
 	flags.TextVar(&f.Rate, "rate", units.Rate(0), "the `rate` of links that the files give none for")
+	flags.Lookup("rate").DefValue = "" // 0bps is no rate
 	flags.TextVar(&f.Length, "length", plannedLength, "the `length` of cables that the files give none for")
 	flags.StringVar(&f.out, "out", "", "write the configurations into this `folder`")
 	flags.BoolVar(&f.json, "json", false, "print the plan as JSON")

@@ -3,13 +3,9 @@
 package peers
 
 import (
-	"encoding/json"
 	"os"
 	"path/filepath"
-	"slices"
 	"testing"
-
-	"github.com/sluice/sluice/sim"
 )
 
 const largeRing = `
@@ -26,14 +22,6 @@ func BenchmarkAllReduce(b *testing.B) {
 	if err := os.WriteFile(filepath.Join(dir, "ring.yaml"), []byte(largeRing), 0o600); err != nil {
 		b.Fatal(err)
 	}
-	cost := func(args ...string) (nanoseconds, megabytes float64) {
-		seconds, megabytes := measure(b, dir, binary, slices.Concat([]string{"sim", "--threads", "1", "--out", "run"}, args)...)
-		var summary sim.Summary
-		if text, err := os.ReadFile(filepath.Join(dir, "run", "summary.json")); err != nil || json.Unmarshal(text, &summary) != nil {
-			b.Fatal("no summary: ", err)
-		}
-		return 1e9 * seconds / float64(summary.PacketHops), megabytes
-	}
 	for _, c := range []struct{ name, setting string }{
 		{"packed", "workload.0.job.placement=packed"}, {"scattered", "workload.0.job.placement=scattered"},
 		{"nvlink", "topology.servers={gpus: 8, nvlink: {delay: 50ns}}"},
@@ -43,13 +31,13 @@ func BenchmarkAllReduce(b *testing.B) {
 			var peak float64
 			permute := func() {
 				for range 2 {
-					nanoseconds, _ := cost(append(htsimCase(b, "perm1024"), "--compat", "htsim")...)
+					nanoseconds, _ := costOfAHop(b, dir, binary, append(htsimCase(b, "perm1024"), "--compat", "htsim")...)
 					permutations = append(permutations, nanoseconds)
 				}
 			}
 			for b.Loop() {
 				permute()
-				nanoseconds, megabytes := cost("ring.yaml", "--set", c.setting)
+				nanoseconds, megabytes := costOfAHop(b, dir, binary, "ring.yaml", "--set", c.setting)
 				rings, peak = append(rings, nanoseconds), max(peak, megabytes)
 				permute()
 			}
