@@ -53,6 +53,7 @@ func TestErrorsNameFileLineAndCause(t *testing.T) {
 		"topology: {graph: {hosts: [a, b, c], links: [{a: a, b: b}]}}\nworkload:\n- incast: {size: 1}":                   "s.yaml:3: workload.0.incast: no path leads from c to a",
 		"a: " + strings.Repeat("[", 20_000):                                                                              "s.yaml:1: not valid YAML",
 		"nic: &n {<<: *n}":                                                                                               "s.yaml:1: nic: nested more than 32 deep",
+		"a: [" + strings.Repeat("1,", 8_000_000) + "]":                                                                   "YAML is limited to 8000000 lines, entries and keys",
 		"workload: [&w {flows: [&f {size: 1}" + strings.Repeat(", *f", 1000) + "]}" + strings.Repeat(", *w", 1000) + "]": "aliases expand to more than",
 	} {
 		if _, err := compile(text); err == nil || !strings.Contains(err.Error(), want) {

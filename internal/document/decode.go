@@ -26,6 +26,9 @@ func Parse(file textfile.File) (Document, error) {
 	if len(file.Text) > int(limit.YAMLSize) {
 		return Document{}, file.Errorf(0, "YAML is limited to %v; put long flow lists in a flows_file", limit.YAMLSize)
 	}
+	if mostParts(file.Text) > limit.YAMLParts {
+		return Document{}, file.Errorf(0, "YAML is limited to %d lines, entries and keys; put long flow lists in a flows_file", limit.YAMLParts)
+	}
 	decoder := yaml.NewDecoder(strings.NewReader(file.Text))
 	var first, second yaml.Node
 	if err := decoder.Decode(&first); errors.Is(err, io.EOF) {
@@ -267,4 +270,12 @@ func describe(node *yaml.Node) string {
 		return "keys and values"
 	}
 	return strconv.Quote(problem.Clip(node.Value))
+}
+
+// mostParts bounds the size of the parser's tree before it is built, at some 200 bytes a node.
+func mostParts(text string) (count int) {
+	for _, mark := range []string{"\n", ",", ":", "[", "{", "- ", "? "} {
+		count += strings.Count(text, mark)
+	}
+	return count
 }

@@ -19,6 +19,7 @@ const (
 	SweepRuns      = 100_000
 	FileSize       = 2 * units.GiB // once unzipped
 	YAMLSize       = 64 * units.MiB
+	YAMLParts      = 8_000_000 // lines, and entries and keys within them
 	YAMLDepth      = 32
 	YAMLAliased    = 1_000_000 // values reached through aliases
 	SimulatedFor   = 24 * 3600 * units.Second
