@@ -31,8 +31,9 @@ type pace int
 const (
 	unlisted pace = iota
 	quick
-	slow // run under the tag integration
-	live // it serves, or needs a peer, a device or a cluster: never run
+	slow    // run under the tag integration
+	covered // every study: the tests of internal/reproduce run those
+	live    // it serves, or needs a peer, a device or a cluster: never run
 )
 
 func paceOf(cmd *cobra.Command) pace {
@@ -42,6 +43,8 @@ func paceOf(cmd *cobra.Command) pace {
 		return quick
 	case slices.Contains([]string{"agent", "bgp", "perf", "ping", "watch"}, name), given("slurm"):
 		return live
+	case name == "reproduce" && cmd.Flags().NArg() == 0 && !given("out"):
+		return covered
 	case slices.Contains([]string{"reproduce", "sweep", "tune"}, name):
 		return slow
 	case slices.Contains([]string{"check", "compare", "decode", "diagnose", "example", "help", "import", "plan", "route", "schema", "sim", "version"}, name):
@@ -153,8 +156,12 @@ func newReader(t *testing.T, p page, slowest pace) *reader {
 var (
 	written     = regexp.MustCompile(`(?:--out[ =]|> *)(\S+)`)
 	outsidePath = regexp.MustCompile(`[ =>'"](/|~|\.\.)|://`)
+	tuneCall    = regexp.MustCompile(`sluice tune [^#|;&>]*`)
 	missingFile = regexp.MustCompile(`(\S+): no such (?:file|folder)`)
 )
+
+// shortSearch is the least that still goes through a search and a final.
+const shortSearch = " --runs 31 --seeds 2 "
 
 // follow runs a line, or says why it cannot be run.
 func (r *reader) follow(ctx context.Context, line shellLine) (excuse string, err error) {
@@ -183,6 +190,8 @@ func (r *reader) excuse(line shellLine) string {
 			return "fails TestTheManualsCommandsParse"
 		case paceOf(cmd) == live:
 			return "serves, or needs a peer, a device or a cluster"
+		case paceOf(cmd) == covered:
+			return "is covered by the tests of internal/reproduce"
 		case paceOf(cmd) > r.slowest:
 			return isSlow
 		}
@@ -218,9 +227,11 @@ func (r *reader) run(ctx context.Context, line shellLine) (excuse string, err er
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Minute)
 	defer cancel()
 	var stderr strings.Builder
-	shell := exec.CommandContext(ctx, "sh", "-c", line.text)
+	shell := exec.CommandContext(ctx, "sh", "-c", tuneCall.ReplaceAllString(line.text, "$0"+shortSearch))
 	shell.Dir, shell.Stderr, shell.WaitDelay = r.dir, &stderr, time.Second
-	if err = shell.Run(); err == nil || words[0] == "sluice" && shell.ProcessState.ExitCode() == exitTrouble {
+	// Trouble is what many lines are there to show, but from a sweep it would hide runs that failed.
+	mayFindTrouble := words[0] == "sluice" && !slices.Contains(words, "sweep")
+	if err = shell.Run(); err == nil || mayFindTrouble && shell.ProcessState.ExitCode() == exitTrouble {
 		return "", nil
 	}
 	match := missingFile.FindStringSubmatch(stderr.String())
@@ -260,7 +271,7 @@ func TestAReaderTellsFaultsFromExcuses(t *testing.T) {
 		}
 	}
 	for line, want := range map[string]string{
-		"sluice ping --bind 127.0.0.1": "serves", "sudo sluice version": "needs another", "cat x | sluice decode -": "needs another",
+		"sluice ping --bind 127.0.0.1": "serves", "sluice reproduce": "is covered", "sudo sluice version": "needs another", "cat x | sluice decode -": "needs another",
 		"sluice example --out /srv": "reaches outside", "rm -r ../x": "reaches outside", `sluice example "$(cat x)"`: "needs another",
 	} {
 		if got := r.excuse(shellLine{text: line}); !strings.HasPrefix(got, want) {
