@@ -41,7 +41,8 @@ FILE is whatever sim takes. However a sweep was stopped, the same command goes o
 naming its folder in place of FILE. Values and seeds may be added; any other change is refused.
 
 Exit status: 0 if every run is done, 1 if one failed, had trouble or is still to do, 2 for bad input.`,
-		Example: `  sluice sweep incast.yaml --vary cc.algorithm=dcqcn-nic,hpcc --vary workload.0.incast.senders=4,8,16 --out grid
+		Example: `  sluice example incast > incast.yaml
+  sluice sweep incast.yaml --vary cc.algorithm=dcqcn-nic,hpcc --vary workload.0.incast.senders=4,8,16 --out grid
   sluice sweep grid
   sluice sweep incast.yaml --vary switch.buffer.alpha=0.125,0.5,2 --seeds 50 --out alphas --slurm --sbatch=--time=30`,
 		Args: func(cmd *cobra.Command, args []string) error {
@@ -63,15 +64,29 @@ Exit status: 0 if every run is done, 1 if one failed, had trouble or is still to
 	return cmd
 }
 
+func (f *sweepFlags) validate() error {
+	if f.sbatch != nil && !f.slurm {
+		return errors.New("--sbatch needs --slurm")
+	}
+	for _, option := range f.sbatch {
+		if err := sweep.CheckSbatchOption(option); err != nil {
+			return fmt.Errorf("--sbatch=%s: %w", problem.Clip(option), err)
+		}
+	}
+	return f.manyFlags.validate(1)
+}
+
 func (f *sweepFlags) run(cmd *cobra.Command, args []string) error {
-	if err := f.validate(1); err != nil {
+	if err := f.validate(); err != nil {
 		return usageError(cmd, err)
 	}
-	if f.sbatch != nil && !f.slurm {
-		return usageError(cmd, errors.New("--sbatch needs --slurm"))
-	}
-	grid, files, err := f.grid(cmd, args[0])
-	if err != nil {
+	ctx, stop := untilInterrupted(cmd)
+	defer stop()
+	grid, files, err := f.grid(ctx, cmd, args[0])
+	if ctx.Err() != nil {
+		fmt.Fprintln(cmd.ErrOrStderr(), "Interrupted before any run.")
+		return errTrouble
+	} else if err != nil {
 		return err
 	}
 	folder, err := sweep.Open(f.out, sweep.GridFile, resultsFile, sweepSummaryFile, studyReportFile)
@@ -79,8 +94,6 @@ func (f *sweepFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	defer folder.Close()
-	ctx, stop := untilInterrupted(cmd)
-	defer stop()
 	if !f.slurm && folder.HasJobs(ctx) {
 		return problem.At(f.out, 0, "Slurm is still at work on this sweep; add --slurm to wait for it, or end it with scancel --name %s", folder.JobName())
 	}
@@ -104,6 +117,10 @@ func (f *sweepFlags) run(cmd *cobra.Command, args []string) error {
 	} else {
 		err = report.Sweep(cmd.OutOrStdout(), results)
 	}
+	fmt.Fprintf(cmd.ErrOrStderr(), "\nThe results are in %s.\n", f.out)
+	if results.Failed > 0 {
+		fmt.Fprintln(cmd.ErrOrStderr(), "A run that failed stays so, whatever --memory or --timeout is given later, unless you add --retry.")
+	}
 	if err == nil && results.Done < results.Runs {
 		return errTrouble
 	}
@@ -111,7 +128,7 @@ func (f *sweepFlags) run(cmd *cobra.Command, args []string) error {
 }
 
 // grid gives no files if the path is a sweep's folder.
-func (f *sweepFlags) grid(cmd *cobra.Command, path string) (*sweep.Grid, sweep.Files, error) {
+func (f *sweepFlags) grid(ctx context.Context, cmd *cobra.Command, path string) (*sweep.Grid, sweep.Files, error) {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		for _, name := range []string{"vary", "set", "seed", "seeds", "out", "topology", "tables", "config", "compat"} {
 			if cmd.Flags().Changed(name) {
@@ -144,7 +161,7 @@ func (f *sweepFlags) grid(cmd *cobra.Command, path string) (*sweep.Grid, sweep.F
 		return nil, nil, err
 	}
 	vet := func(s *scenario.Scenario) error {
-		return pool.Vet(cmd.Context(), s, func(message string) { warn(cmd, message) })
+		return pool.Vet(ctx, s, func(message string) { warn(cmd, message) })
 	}
 	return sweep.NewGrid(input.Scenario, axes, sweep.SeedsFrom(*cmp.Or(input.Seed, new(uint64(1))), f.seeds), vet)
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/sluice/sluice/internal/bgp"
 	"github.com/sluice/sluice/internal/ibplan"
 	"github.com/sluice/sluice/internal/runfolder"
+	"github.com/sluice/sluice/internal/sweep"
 	"github.com/sluice/sluice/scenario"
 )
 
@@ -26,6 +27,7 @@ var storedFormats = map[string]int{
 	"run":        runfolder.NewestVersion,
 	"scenario":   scenario.Version,
 	"sources":    1,
+	"sweep":      sweep.Version,
 	"waivers":    1,
 }
 

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -18,6 +19,7 @@ import (
 	"github.com/sluice/sluice/internal/document"
 	"github.com/sluice/sluice/internal/ibplan"
 	"github.com/sluice/sluice/internal/runfolder"
+	"github.com/sluice/sluice/internal/sweep"
 	"github.com/sluice/sluice/internal/textfile"
 	"github.com/sluice/sluice/scenario"
 )
@@ -73,7 +75,10 @@ func TestReadersStopAtTheStatedVersions(t *testing.T) {
 		"run":        func(textfile.File) error { return errorOf(runfolder.Read(dir)) },
 		"scenario":   func(f textfile.File) error { return errorOf(scenario.Load(f.Name)) },
 		"sources":    func(f textfile.File) error { return errorOf(collect.ReadSources(f.Name)) },
-		"waivers":    func(f textfile.File) error { return errorOf(check.ReadWaivers(f, time.Now())) },
+		"sweep": func(f textfile.File) error {
+			return errors.Join(os.Rename(f.Name, filepath.Join(dir, sweep.GridFile)), errorOf(sweep.ReadGrid(dir)))
+		},
+		"waivers": func(f textfile.File) error { return errorOf(check.ReadWaivers(f, time.Now())) },
 	}
 	for name, newest := range storedFormats {
 		if readers[name] == nil {

@@ -112,6 +112,9 @@ func (v sweepView) points(most int) htmlTable {
 	if len(v.Seeds) == 1 {
 		t.Note = "One seed gives no confidence interval."
 	}
+	if !slices.ContainsFunc(v.Points, func(p sweep.Point) bool { return len(p.Figures) > 0 }) {
+		return t
+	}
 	for _, f := range v.figures {
 		t.Header = append(t.Header, f.Label)
 	}
@@ -141,10 +144,7 @@ func (v sweepView) troubles(most int) htmlTable {
 			if r.Error == "" && !r.Trouble {
 				continue
 			}
-			cause := "failed: " + r.Error
-			if r.Error == "" {
-				cause = strings.Join(slices.Concat([]string{r.Ended}, r.Findings), ", ")
-			}
+			cause := causeOf(r)
 			if seeds[cause] == nil {
 				causes = append(causes, cause)
 			}
@@ -158,6 +158,17 @@ func (v sweepView) troubles(most int) htmlTable {
 		t.Rows, t.Note = t.Rows[:most], fmt.Sprintf("And %s more; results.csv has all.", count(rest))
 	}
 	return t
+}
+
+func causeOf(r *sweep.Record) string {
+	if r.Error != "" {
+		return "failed: " + r.Error
+	}
+	words := []string{r.Ended}
+	if r.Figures[sweep.Unfinished] > 0 {
+		words = append(words, sweep.FigureNamed(sweep.Unfinished).Label)
+	}
+	return strings.Join(append(words, r.Findings...), ", ")
 }
 
 func isQuantity(axis sweep.Axis) bool {

@@ -37,7 +37,7 @@ func TuneHTML(w io.Writer, r *tune.Result) error {
 		Kind: "tune", Description: cmp.Or(r.Description, "A search for settings"), Setup: v.setup(), Verdict: v.verdict(), Tables: v.tables(),
 		PlotsTitle: "The trade-off between throughput and latency",
 		PlotsNote: "Each dot is a setting, against the start on the same seeds; the start is where the dotted lines cross. " +
-			"The search's have one seed each, so its front looks better than it is. The limits: " + v.limits() + ".",
+			"Those of the search have one seed each, so its front looks better than it is. The limits: " + v.limits() + ".",
 	}
 	if len(r.Trials) > 0 {
 		s.Plots = []plot{
@@ -49,7 +49,11 @@ func TuneHTML(w io.Writer, r *tune.Result) error {
 		for _, f := range figuresIn(r.Workloads[0].Start) {
 			start, winner := r.Workloads[0].Start[f.Name], r.Workloads[0].Winner[f.Name]
 			start.Margin, winner.Margin = nil, nil
-			s.Figures = append(s.Figures, figure{f.Label, signed(r.Workloads[0].Change[f.Name].Mean), estimated(start, f.Unit) + " to " + estimated(winner, f.Unit)})
+			change := absent
+			if e, isMeasured := r.Workloads[0].Change[f.Name]; isMeasured {
+				change = signed(e.Mean)
+			}
+			s.Figures = append(s.Figures, figure{f.Label, change, estimated(start, f.Unit) + " to " + estimated(winner, f.Unit)})
 		}
 	}
 	return s.write(w)

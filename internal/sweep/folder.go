@@ -115,7 +115,7 @@ func isIntact(path string) bool {
 // Record is nil if the run is not over. One that a failing disk has damaged is no record.
 func (f *Folder) Record(run Run) *Record {
 	var r Record
-	if readJSON(f.recordPath(run), &r) != nil || r.Version != version || r.Run != run || r.Error == "" && r.Figures == nil {
+	if readJSON(f.recordPath(run), &r) != nil || r.Version != Version || r.Run != run || r.Error == "" && r.Figures == nil {
 		return nil
 	}
 	return &r
@@ -156,7 +156,7 @@ func (f *Folder) Forget(runs []Run, unwanted func(*Record) bool) error {
 }
 
 func (f *Folder) save(r Record) error {
-	r.Version, r.Build = version, Build()
+	r.Version, r.Build = Version, Build()
 	return writeJSON(f.recordPath(r.Run), &r)
 }
 
@@ -168,8 +168,8 @@ func readJSON[T stored](path string, into *T) error {
 		return err
 	}
 	var head struct{ Version int }
-	if json.Unmarshal([]byte(file.Text), &head) == nil && head.Version > version {
-		return file.Errorf(0, "this is a sweep of version %d, and this release of Sluice reads up to version %d", head.Version, version)
+	if json.Unmarshal([]byte(file.Text), &head) == nil && head.Version > Version {
+		return file.Errorf(0, "this is a sweep of version %d, and this release of Sluice reads up to version %d", head.Version, Version)
 	}
 	if err := json.Unmarshal([]byte(file.Text), into); err != nil {
 		line := 0

@@ -17,8 +17,8 @@ import (
 	"github.com/sluice/sluice/scenario"
 )
 
-// version is that of every file in the folder.
-const version = 1
+// Version is that of every file in the folder.
+const Version = 1
 
 // Axis is a key and its values, in YAML.
 type Axis struct {
@@ -83,7 +83,7 @@ func SeedsFrom(first uint64, count int) []uint64 {
 // NewGrid makes the scenario of each point. An axis of the key seed takes the place of the seeds. It vets points
 // until one passes, and fails if none does.
 func NewGrid(base *scenario.Scenario, axes []Axis, seeds []uint64, vet func(*scenario.Scenario) error) (*Grid, Files, error) {
-	g := &Grid{Version: version, Description: base.Description, Axes: []Axis{}, Seeds: seeds}
+	g := &Grid{Version: Version, Description: base.Description, Axes: []Axis{}, Seeds: seeds}
 	for i, axis := range axes {
 		if slices.ContainsFunc(axes[:i], func(a Axis) bool { return a.Key == axis.Key }) {
 			return nil, nil, fmt.Errorf("%s is varied twice; give all its values at once", axis.Key)

@@ -49,7 +49,7 @@ func (r *Record) Status() string {
 
 // Results reads the records of a grid.
 func (f *Folder) Results(g *Grid) *Results {
-	results := &Results{Version: version, Description: g.Description, Axes: g.Axes, Seeds: g.Seeds, Runs: len(g.Scenarios) * len(g.Seeds), Builds: []string{}}
+	results := &Results{Version: Version, Description: g.Description, Axes: g.Axes, Seeds: g.Seeds, Runs: len(g.Scenarios) * len(g.Seeds), Builds: []string{}}
 	counts, records := map[string]int{}, map[Run]*Record{}
 	for _, run := range g.Runs() {
 		if r := f.Record(run); r != nil {

@@ -25,7 +25,7 @@ func ReadGrid(dir string) (*Grid, error) {
 	if err := readJSON(f.path(GridFile), g); err != nil {
 		return nil, err
 	}
-	if g.Version != version || len(g.Scenarios) == 0 || g.points() != float64(len(g.Scenarios)) || slices.Contains(g.Scenarios, "") ||
+	if g.Version != Version || len(g.Scenarios) == 0 || g.points() != float64(len(g.Scenarios)) || slices.Contains(g.Scenarios, "") ||
 		len(g.Scenarios)*len(g.Seeds) > limit.SweepRuns || g.checkSeeds() != nil {
 		return nil, problem.At(f.path(GridFile), 0, "is damaged: its version, axes, seeds and scenarios do not fit together")
 	}

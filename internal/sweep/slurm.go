@@ -42,6 +42,17 @@ type submission struct {
 	Runs    []Run         `json:"runs"`
 }
 
+// ownOptions are those of sbatch that would hide the jobs from squeue, or replace the array or its script.
+var ownOptions = regexp.MustCompile(`^(--(array|job-name|chdir|clusters?|wrap)(=|$)|-[aJDM])`)
+
+// CheckSbatchOption refuses what a sweep cannot pass on.
+func CheckSbatchOption(option string) error {
+	if ownOptions.MatchString(option) {
+		return errors.New("a sweep sets its jobs' array, name, folder and script itself, and follows them only on this cluster")
+	}
+	return nil
+}
+
 // Run submits the runs that are pending whenever the folder has no job in the queue, until none is left. So it
 // needs no memory of earlier jobs, and if ctx ends it leaves them running.
 func (s Slurm) Run(ctx context.Context, folder *Folder, runs []Run, watcher Watcher) error {
@@ -113,7 +124,7 @@ func (s Slurm) submit(ctx context.Context, folder *Folder, name string, runs []R
 	if err != nil {
 		return 0, err
 	}
-	work := submission{version, min(len(runs), most), s.Memory, s.Timeout, runs}
+	work := submission{Version, min(len(runs), most), s.Memory, s.Timeout, runs}
 	file := "array-" + time.Now().UTC().Format("20060102-150405.000000") + ".json"
 	if err := writeJSON(folder.path(slurmDir, file), &work); err != nil {
 		return 0, err

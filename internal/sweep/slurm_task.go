@@ -11,18 +11,13 @@ import (
 // Task does one task's share of a submission, one run after another.
 func Task(ctx context.Context, pool Pool, dir, file string) error {
 	folder := &Folder{Dir: dir}
-	var work submission
-	if err := readJSON(folder.path(slurmDir, file), &work); err != nil {
+	work, err := readShare(folder.path(slurmDir, file), os.Getenv("SLURM_ARRAY_TASK_ID"))
+	if err != nil {
 		return err
-	}
-	task, err := strconv.Atoi(os.Getenv("SLURM_ARRAY_TASK_ID"))
-	if err != nil || task < 0 || task >= work.Tasks {
-		return errors.New("SLURM_ARRAY_TASK_ID names no task of this array")
 	}
 	cores, _ := strconv.Atoi(os.Getenv("SLURM_CPUS_PER_TASK"))
 	pool.Cores, pool.Memory, pool.Timeout = max(1, cores), cmp.Or(work.Memory, pool.Memory), work.Timeout
-	for i := task; i < len(work.Runs); i += work.Tasks {
-		run := work.Runs[i]
+	for _, run := range work.Runs {
 		if folder.Record(run) != nil { // Slurm may start a task again, and a submitter may see a file late
 			continue
 		}
@@ -35,6 +30,25 @@ func Task(ctx context.Context, pool Pool, dir, file string) error {
 		_ = os.Remove(folder.startsPath(run))
 	}
 	return nil
+}
+
+// readShare gives a submission with only the runs of one task.
+func readShare(path, taskID string) (work submission, err error) {
+	if err := readJSON(path, &work); err != nil {
+		return work, err
+	}
+	task, err := strconv.Atoi(taskID)
+	if err != nil || task < 0 || task >= work.Tasks {
+		return work, errors.New("SLURM_ARRAY_TASK_ID names no task of this array")
+	}
+	var share []Run
+	for i, run := range work.Runs {
+		if i%work.Tasks == task {
+			share = append(share, run)
+		}
+	}
+	work.Runs = share
+	return work, nil
 }
 
 func (f *Folder) startsPath(run Run) string { return f.path(slurmDir, run.String()+".starts") }

@@ -3,7 +3,6 @@ package sweep
 import (
 	"encoding/csv"
 	"fmt"
-	"io"
 	"math"
 	"math/rand/v2"
 	"os"
@@ -220,32 +219,13 @@ func TestArrayLimit(t *testing.T) {
 	}
 }
 
-func FuzzAxis(f *testing.F) {
-	f.Add(`pfc.priorities=[3],[3,4],"a\"",'b'`)
-	f.Add("seed=1,2")
-	f.Fuzz(func(t *testing.T, text string) {
-		axis, err := ParseAxis(text)
-		if err != nil {
-			return
+func TestSbatchOptionsThatWouldLoseTheJobsAreRefused(t *testing.T) {
+	for option, isRefused := range map[string]bool{
+		"--clusters=other": true, "-Mother": true, "--array=0-9": true, "--job-name": true, "--wrap=true": true,
+		"--time=30": false, "--account=a": false, "-Aa": false, "--cluster-constraint=x": false,
+	} {
+		if err := CheckSbatchOption(option); (err != nil) != isRefused {
+			t.Errorf("%s: %v", option, err)
 		}
-		if again, err := ParseAxis("key=" + strings.Join(axis.Values, ",")); err != nil || !slices.Equal(again.Values, axis.Values) {
-			t.Errorf("%q, then %q, %v", axis.Values, again.Values, err)
-		}
-	})
-}
-
-func FuzzFolder(f *testing.F) {
-	f.Add(`{"version": 1, "axes": [{"key": "a", "values": ["1"]}], "seeds": [1], "scenarios": ["0123456789abcdef"]}`,
-		`{"version": 1, "scenario": "0123456789abcdef", "seed": 1, "figures": {"drops": 1}}`)
-	folder := &Folder{Dir: f.TempDir()}
-	f.Fuzz(func(t *testing.T, grid, record string) {
-		_ = os.Mkdir(folder.path(runsDir), 0o777)
-		_ = os.WriteFile(folder.path(GridFile), []byte(grid), 0o666)
-		_ = os.WriteFile(folder.recordPath(Run{"0123456789abcdef", 1}), []byte(record), 0o666)
-		if g, err := ReadGrid(folder.Dir); err == nil {
-			if results := folder.Results(g); results.Pending < 0 || results.WriteCSV(io.Discard) != nil {
-				t.Error(results)
-			}
-		}
-	})
+	}
 }

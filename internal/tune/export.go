@@ -38,7 +38,7 @@ func (t *Tuner) plan(f *inForce) (*plan.Plan, error) {
 }
 
 // Export is the winner as a scenario for each workload, and as the files of a plan. Without a chip, the plan has
-// only the NICs' DCQCN and NCCL's settings.
+// only the NICs' DCQCN and NCCL's settings, where the workloads have those.
 func (t *Tuner) Export(r *Result) (files []site.Output, err error) {
 	if r.winner == nil {
 		return nil, nil
@@ -80,8 +80,11 @@ func (t *Tuner) planFiles(winner *candidate) (files []site.Output, err error) {
 	}
 	var rdma site.RDMA
 	f.Apply(&rdma)
+	unset := hostqos.WriteRDMA(&site.RDMA{})
 	for _, file := range hostqos.WriteRDMA(&rdma) {
-		files = append(files, site.Output{Name: path.Join("hosts", file.Name), Text: file.Text})
+		if !slices.Contains(unset, file) { // an empty nccl.env, once installed, would wipe the site's
+			files = append(files, site.Output{Name: path.Join("hosts", file.Name), Text: file.Text})
+		}
 	}
 	return files, nil
 }

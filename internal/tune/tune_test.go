@@ -181,6 +181,24 @@ func TestTheExportHasWhatWasSimulated(t *testing.T) {
 	}
 }
 
+func TestWithoutAChipNoFileIsEmpty(t *testing.T) {
+	for text, want := range map[string]string{
+		fabric: "w.yaml plan/hosts/dcqcn.sh plan/hosts/nccl.env", fabric + "\ncc: {algorithm: hpcc}": "w.yaml plan/hosts/nccl.env",
+		fabric[:strings.Index(fabric, ", {job")] + "]": "w.yaml plan/hosts/dcqcn.sh",
+	} {
+		r := request(1, 100)
+		r.Workloads[0].Scenario = must(scenario.Parse("w.yaml", text))
+		tuner := must(New(r))
+		var names []string
+		for _, file := range must(tuner.Export(&Result{winner: tuner.start})) {
+			names = append(names, file.Name)
+		}
+		if got := strings.Join(names, " "); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
 func TestKeptSettingsStay(t *testing.T) {
 	r := request(1, 100)
 	r.Keep = []string{"cc", "alpha", "switch.ecn.kmin", "queue_pairs"}
