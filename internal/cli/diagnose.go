@@ -14,6 +14,7 @@ import (
 	"github.com/sluice/sluice/internal/report"
 	"github.com/sluice/sluice/internal/runfolder"
 	"github.com/sluice/sluice/internal/telemetry"
+	"github.com/sluice/sluice/internal/watch/drift"
 	"github.com/sluice/sluice/units"
 )
 
@@ -31,7 +32,8 @@ func diagnoseCommand() *cobra.Command {
 		Long: `Follow pauses to their source, and tell storms, slow receivers, deadlock, congestion, drops and bad links apart.
 
 BEFORE and AFTER are folders of saved output, some seconds apart: ethtool -S, rdma statistic, show pfc counters,
-dumps of SONiC's databases, perfquery, ibqueryerrors or sluice agent --once. Cabling among them is used too.
+dumps of SONiC's databases, perfquery, ibqueryerrors or sluice agent --once. Cabling among them is used too,
+and configurations that are in both are compared.
 RUN is a folder from sluice sim --out, of which only the fabric, the counters and the probes are used.
 
 Exit status: 0 if no finding is an error, 1 if one is, 2 for bad input.`,
@@ -67,10 +69,11 @@ func (f *diagnoseFlags) run(cmd *cobra.Command, args []string) (err error) {
 	if err == nil && f.json {
 		err = printJSON(cmd.OutOrStdout(), struct {
 			Findings  []diagnose.Incident `json:"findings"`
+			Changes   []diagnose.Change   `json:"changes"`
 			Coverage  diagnose.Coverage   `json:"coverage"`
 			Notes     []string            `json:"notes"`
 			Simulated bool                `json:"simulated"`
-		}{found.Incidents, found.Coverage, notes, isRun})
+		}{found.Incidents, append([]diagnose.Change{}, found.Changes...), found.Coverage, notes, isRun})
 	} else if err == nil {
 		err = report.Diagnosis(cmd.OutOrStdout(), found, notes, isRun)
 	}
@@ -111,7 +114,9 @@ func (f *diagnoseFlags) diagnoseReadings(paths []string, interval units.Time) (f
 			notes = append(notes, note.String())
 		}
 	}
-	found, err = diagnose.Between(cabling, diagnose.Readings{Before: folders[0].Snapshots, After: folders[1].Snapshots, Apart: telemetry.InstantOf(interval)})
+	found, err = diagnose.Between(cabling, diagnose.Readings{
+		Before: folders[0].Snapshots, After: folders[1].Snapshots, Apart: telemetry.InstantOf(interval), Changes: drift.Between(&folders[0], &folders[1]),
+	})
 	if err != nil {
 		err = fmt.Errorf("%s and %s: %w", paths[0], paths[1], err)
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/sluice/sluice/fabric"
 	"github.com/sluice/sluice/internal/chip"
@@ -96,12 +95,9 @@ func cablingOfSubnet(f *ib.Fabric) (*telemetry.Cabling, error) {
 		if f.IsSwitch(end.Node) {
 			end.Port = 0
 		}
-		names := []string{f.Nodes[end.Node].GUID.String(), f.Port(end).GUID.String(), lidName(f.Port(end).LID)}
-		if server, _, named := strings.Cut(node.Name, " "); named && !f.IsSwitch(end.Node) {
-			names = append(names, server)
-		}
-		for _, name := range slices.Compact(names) {
-			claims[name] = append(claims[name], graph.NodeID(id))
+		names := []string{f.Nodes[end.Node].GUID.String(), f.Port(end).GUID.String(), lidName(f.Port(end).LID), g.MachineName(graph.NodeID(id))}
+		for _, name := range names {
+			claims[name] = slices.Compact(append(claims[name], graph.NodeID(id)))
 		}
 	}
 	cabling := &telemetry.Cabling{Graph: g, DeviceAliases: map[string]graph.NodeID{}}

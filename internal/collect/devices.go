@@ -9,6 +9,7 @@ import (
 
 	"github.com/sluice/sluice/internal/format/countersdb"
 	"github.com/sluice/sluice/internal/hoststat"
+	"github.com/sluice/sluice/internal/nodelist"
 	"github.com/sluice/sluice/internal/telemetry"
 	"github.com/sluice/sluice/internal/textfile"
 )
@@ -50,7 +51,7 @@ func namesInReading(h *hoststat.Host) []string {
 func (r *Result) addHost(d *directory, name string, at telemetry.Instant, h *hoststat.Host, ask Ask) {
 	for _, id := range h.PortIDs() {
 		port := h.Ports[id]
-		if port.LinkLayer == "" && d.IsInfiniBand() {
+		if port.LinkLayer == "" && (d.IsInfiniBand() || d.Graph == nil && looksLikeInfiniBand(h, port)) {
 			port.LinkLayer = hoststat.InfiniBand
 		}
 		if port.LinkLayer != hoststat.InfiniBand {
@@ -59,7 +60,7 @@ func (r *Result) addHost(d *directory, name string, at telemetry.Instant, h *hos
 		var lanes telemetry.Lanes
 		adapter := d.adapter(name, id, h)
 		if port.Counts.AddInfiniBand(&lanes, id.Number); lanes.List != nil {
-			r.Snapshots = append(r.Snapshots, telemetry.Snapshot{Device: adapter, IsHost: true, At: at, Lanes: lanes.List})
+			r.Snapshots = append(r.Snapshots, telemetry.Snapshot{Device: adapter, IsHost: true, IsInfiniBand: true, At: at, Lanes: lanes.List})
 		}
 		r.note(adapter, port.Counts.Remarks(id.Number)...)
 	}
@@ -84,9 +85,17 @@ func (r *Result) addHost(d *directory, name string, at telemetry.Instant, h *hos
 	}
 }
 
+// looksLikeInfiniBand is for readings that lack the link layer, as node_exporter's do. A RoCE port has a PortXmitWait
+// too, but also an interface and counts of CNPs.
+func looksLikeInfiniBand(h *hoststat.Host, port *hoststat.Port) bool {
+	_, waits := port.Counts["port_xmit_wait"]
+	_, heedsCNPs := port.Counts["rp_cnp_handled"]
+	return waits && !heedsCNPs && port.Interface == "" && len(h.NICs) == 0
+}
+
 // adapter goes by the GUID, or by the description that rdma-ndd gives, or by the machine if each side has only one.
 func (d *directory) adapter(machine string, id hoststat.PortID, h *hoststat.Host) string {
-	described, short := machine+" "+id.Device, telemetry.ShortName(machine)
+	described, short := machine+" "+id.Device, nodelist.ShortName(machine)
 	names := []string{h.Ports[id].GUID}
 	for _, name := range []string{described, short + " " + id.Device} {
 		names = append(names, name, name+"/P"+id.Number)

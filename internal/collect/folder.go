@@ -15,7 +15,7 @@ import (
 	"github.com/sluice/sluice/internal/textfile"
 )
 
-// Folder is what a folder of saved output says. Its Settings are empty.
+// Folder is what a folder of saved output says. Its Settings are those among the agent's metrics.
 type Folder struct {
 	Result
 	// ByFileTime names the devices whose time is only that of a file's last change. A note says so too.
@@ -62,7 +62,7 @@ func ReadFolders(paths []string, cabling *telemetry.Cabling) ([]Folder, *telemet
 	for i, r := range rounds {
 		r.addHiddenZeros(rounds)
 		r.subnet.addQuietPorts(subnets, hadErrors)
-		if folders[i].Result, folders[i].ByFileTime = r.result(Ask{}); len(folders[i].Snapshots) == 0 && r.subnet.sweeps == nil {
+		if folders[i].Result, folders[i].ByFileTime = r.result(Ask{Settings: true}); len(folders[i].Snapshots) == 0 && r.subnet.sweeps == nil {
 			return nil, nil, problem.At(paths[i], 0, "%s", noCounters(folders[i].Notes))
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/sluice/sluice/internal/graph"
+	"github.com/sluice/sluice/internal/nodelist"
 	"github.com/sluice/sluice/internal/telemetry"
 )
 
@@ -20,7 +21,7 @@ func newDirectory(cabling *telemetry.Cabling) *directory {
 	d := &directory{cmp.Or(cabling, &telemetry.Cabling{}), map[string]string{}, map[string]string{}}
 	for _, node := range d.nodes() {
 		d.byName[node.Name] = node.Name
-		short := telemetry.ShortName(node.Name)
+		short := nodelist.ShortName(node.Name)
 		if _, taken := d.byShortName[short]; taken {
 			d.byShortName[short] = ""
 		} else {
@@ -43,7 +44,7 @@ func (d *directory) nodes() []graph.Node {
 // find gives the cabling's name for the first of some names that it knows, or else nothing.
 func (d *directory) find(names ...string) string {
 	for _, name := range names {
-		if known := cmp.Or(d.byName[name], d.byShortName[telemetry.ShortName(name)]); known != "" {
+		if known := cmp.Or(d.byName[name], d.byShortName[nodelist.ShortName(name)]); known != "" {
 			return known
 		}
 	}

@@ -122,7 +122,7 @@ func (r *Result) addSubnet(s *subnetRound) {
 			r.note(device, counts.Remarks(name)...)
 		}
 		if lanes.List != nil {
-			r.Snapshots = append(r.Snapshots, telemetry.Snapshot{Device: device, IsHost: s.isHost(device), At: s.stamps[device].at, Lanes: lanes.List})
+			r.Snapshots = append(r.Snapshots, telemetry.Snapshot{Device: device, IsHost: s.isHost(device), IsInfiniBand: true, At: s.stamps[device].at, Lanes: lanes.List})
 		}
 	}
 	if s.unplaced > 0 {

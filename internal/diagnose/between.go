@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/sluice/sluice/internal/nodelist"
 	"github.com/sluice/sluice/internal/telemetry"
 )
 
@@ -13,6 +14,8 @@ type Readings struct {
 	Before, After []telemetry.Snapshot
 	// Apart is the time between them. If it is zero their own times hold, unless their counters rule those out.
 	Apart telemetry.Instant
+	// Changes are those of configuration from one to the other. Their times are not used.
+	Changes []Change
 }
 
 // assumedApart is about what it takes a person to run the commands again.
@@ -28,9 +31,13 @@ func Between(cabling *telemetry.Cabling, r Readings) (Report, error) {
 		}
 	}
 	e, last := r.observe(cabling)
+	changes := e.takeChanges(r.Changes, last)
 	report := e.Diagnose(last)
-	report.Coverage.Gaps = append(gaps, report.Coverage.Gaps...)
 	rose, fell := e.directions()
+	if !rose && !fell {
+		gaps = append(gaps, "No counter rose between the readings. If the fabric was not idle, they are the same reading twice.")
+	}
+	report.Changes, report.Coverage.Gaps = changes, append(gaps, report.Coverage.Gaps...)
 	switch {
 	case len(r.Before) > 0 && len(r.After) > 0 && report.Coverage.SwitchesReporting+report.Coverage.HostsReporting == 0:
 		return report, fmt.Errorf("no device is in both: one has %s, and the other %s. Give a device's files the same names in each", r.Before[0].Device, r.After[0].Device)
@@ -38,6 +45,24 @@ func Between(cabling *telemetry.Cabling, r Readings) (Report, error) {
 		return report, errors.New("counters only fall from the first to the second; they are in the wrong order, or were cleared in between")
 	}
 	return report, nil
+}
+
+// takeChanges gives them the time of the second reading, and the names that their devices have in incidents.
+func (e *Engine) takeChanges(given []Change, at telemetry.Instant) []Change {
+	changes := make([]Change, len(given))
+	for i, c := range given {
+		id, known := e.byName[c.Device]
+		if !known {
+			id, known = e.byShort[nodelist.ShortName(c.Device)]
+		}
+		if c.At = at; known && id != noDevice {
+			c.Device = e.devices[id].name
+		}
+		changes[i] = c
+	}
+	e.ledger.changes = slices.Clone(changes)
+	slices.Reverse(e.ledger.changes) // an incident lists the last first
+	return changes
 }
 
 func (e *Engine) directions() (rose, fell bool) {

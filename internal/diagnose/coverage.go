@@ -61,7 +61,7 @@ func (e *Engine) coverage() Coverage {
 			wasReset = append(wasReset, id)
 		}
 		for n, need := range needs {
-			if has&need.anyOf == 0 && (!need.ofSwitches || !d.isHost) && (!need.ofEthernet || !e.cabling.IsInfiniBand()) {
+			if has&need.anyOf == 0 && (!need.ofSwitches || !d.isHost) && (!need.ofEthernet || !d.isInfiniBand) {
 				lacking[n] = append(lacking[n], id)
 			}
 		}

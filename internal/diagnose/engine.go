@@ -34,6 +34,8 @@ type Report struct {
 	// Incidents has the gravest first, and among errors or warnings those that go on.
 	Incidents []Incident
 	Coverage  Coverage
+	// Changes has all those of configuration, if the report is of two readings.
+	Changes []Change
 }
 
 // New starts with nothing seen. Devices and ports that the cabling lacks are taken on as they appear.
@@ -67,7 +69,7 @@ func (e *Engine) Diagnose(now telemetry.Instant) Report {
 	}
 	r.findSilentPaths()
 	e.record(r.suspicions)
-	return Report{e.ledger.incidents(), e.coverage()}
+	return Report{Incidents: e.ledger.incidents(), Coverage: e.coverage()}
 }
 
 // Conclude is Diagnose for the last time. A link that stands still then cannot be asked to do so again.

@@ -3,6 +3,7 @@ package diagnose
 import (
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/limit"
+	"github.com/sluice/sluice/internal/nodelist"
 	"github.com/sluice/sluice/internal/telemetry"
 	"github.com/sluice/sluice/units"
 )
@@ -27,10 +28,10 @@ type fabric struct {
 }
 
 type device struct {
-	name   string
-	isHost bool
-	ports  []portID
-	byName map[string]portID // of a device with many ports
+	name                 string
+	isHost, isInfiniBand bool
+	ports                []portID
+	byName               map[string]portID // of a device with many ports
 
 	counted                            interval
 	refresh, queueRefresh, peakRefresh telemetry.Instant
@@ -95,8 +96,8 @@ func newFabric(cabling *telemetry.Cabling) *fabric {
 }
 
 func (f *fabric) addDevice(name string, isHost bool) deviceID {
-	id, short := deviceID(len(f.devices)), telemetry.ShortName(name)
-	f.devices, f.byName[name] = append(f.devices, device{name: name, isHost: isHost}), id
+	id, short := deviceID(len(f.devices)), nodelist.ShortName(name)
+	f.devices, f.byName[name] = append(f.devices, device{name: name, isHost: isHost, isInfiniBand: f.cabling.IsInfiniBand()}), id
 	if _, taken := f.byShort[short]; taken {
 		f.byShort[short] = noDevice
 	} else {
@@ -121,7 +122,7 @@ func (f *fabric) findDevice(name string) deviceID {
 	if id, ok := f.byName[name]; ok {
 		return id
 	}
-	if id, ok := f.byShort[telemetry.ShortName(name)]; ok && f.isCabled(id) {
+	if id, ok := f.byShort[nodelist.ShortName(name)]; ok && f.isCabled(id) {
 		return id
 	}
 	return noDevice

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/sluice/sluice/internal/finding"
 	"github.com/sluice/sluice/internal/telemetry"
@@ -96,7 +97,7 @@ func (e *Engine) record(suspicions []suspicion) {
 	}
 	for _, d := range slices.SortedFunc(maps.Values(l.cases), bySubject) {
 		if d.incident != nil {
-			d.incident.Last, d.incident.Changes = d.seen.to, l.changesBefore(d.incident)
+			d.incident.Last, d.incident.Changes = d.seen.to, e.changesBefore(d.incident)
 		}
 		if e.now-d.seen.to > d.linger && !e.options.Once && (d.incident == nil || e.canSee(d.subject) || len(l.cases) > mostOpen) {
 			l.close(d)
@@ -139,9 +140,16 @@ func (e *Engine) open(d *dossier, s *suspicion) {
 		e.ledger.opened++
 		i.ID = e.ledger.opened
 	}
-	i.Code, i.Severity = s.kind.code(e.cabling.IsInfiniBand()), natures[s.kind.rank()].severity
+	i.Code, i.Severity = s.kind.code(e.isOfInfiniBand(s.subject)), natures[s.kind.rank()].severity
 	s.tell(i)
 	d.incident, d.weight = i, s.weight
+}
+
+func (e *Engine) isOfInfiniBand(s subject) bool {
+	if s.aspect == ofFabric || s.aspect == ofProbes {
+		return e.cabling.IsInfiniBand()
+	}
+	return e.owner(s.port).isInfiniBand
 }
 
 // relapse is how many times as long as it took to close an incident may pass before the same again is a new one.
@@ -190,18 +198,19 @@ func (l *ledger) suspectsStorm() bool {
 	return false
 }
 
-func (l *ledger) changesBefore(i *Incident) []Change {
+// changesBefore takes all that lie between two readings, however far apart those are.
+func (e *Engine) changesBefore(i *Incident) []Change {
 	var own, others []Change
-	for _, c := range slices.Backward(l.changes) {
+	for _, c := range slices.Backward(e.ledger.changes) {
 		switch {
-		case c.At < i.Start-changeBefore || c.At > i.Start+changeAfter:
-		case c.Device == i.Culprit || slices.Contains(i.Suspects, c.Device):
+		case !e.options.Once && (c.At < i.Start-changeBefore || c.At > i.Start+changeAfter):
+		case c.Device == i.Culprit || strings.HasPrefix(i.Culprit, c.Device+":") || slices.Contains(i.Suspects, c.Device):
 			own = append(own, c)
 		default:
 			others = append(others, c)
 		}
 	}
-	if all := append(own, others...); len(all) >= len(i.Changes) { // later changes may have pushed them out
+	if all := slices.Concat(own, others); len(all) >= len(i.Changes) { // later changes may have pushed them out
 		return all[:min(len(all), mostEvidence)]
 	}
 	return i.Changes

@@ -93,12 +93,15 @@ func (f *fabric) hostsBehind(id portID) (hosts []deviceID) {
 
 // findDrops passes over what a watchdog, a dead link, a stalled NIC or a corrupted pause frame explains.
 func (p *pauses) findDrops() {
-	if !p.lossless.has(p.priority) || p.priority == telemetry.WholePort && !p.cabling.IsInfiniBand() {
+	if !p.lossless.has(p.priority) {
 		return
 	}
 	inStorm := p.stormy || p.ledger.suspectsStorm()
 	for i := range p.devices {
 		d := &p.devices[i]
+		if p.priority == telemetry.WholePort && !d.isInfiniBand { // an Ethernet port discards all sorts
+			continue
+		}
 		if d.lostAt[p.priority] < d.counted.to && d.lostAt[telemetry.WholePort] < d.counted.to || d.isHost && inStorm {
 			continue
 		}
@@ -136,7 +139,11 @@ func (p *pauses) blameDrops(d *device, ports []portID, in, out float64) {
 			i.Fix = "Check the headroom against the cable's real length, and that both ends have PFC in this priority. sluice check does both."
 			if out > in {
 				i.Message = fmt.Sprintf("%s drops lossless packets%s from its egress queues, with no watchdog or dead link to explain it.", d.name, p.inPriority())
-				i.Fix = "A lossless queue should have no limit of its own, and no WRED that drops. On InfiniBand, packets outlived the head-of-queue lifetime."
+				i.Fix = "A lossless queue should have no limit of its own, and no WRED that drops."
+			}
+			if d.isInfiniBand {
+				i.Message = fmt.Sprintf("%s discards packets that wait to leave it, with no dead link or stalled adapter to explain it.", d.name)
+				i.Fix = "Packets outlived the head-of-queue lifetime. Look at what is across these ports, and whether their PortXmitWait rises."
 			}
 			var hosts []deviceID
 			for _, id := range ports[:min(len(ports), mostListed)] {

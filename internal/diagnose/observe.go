@@ -41,6 +41,9 @@ func (e *Engine) Observe(s *telemetry.Snapshot) {
 	if d.counted.seen == 0 || s.At > d.counted.to {
 		d.counted = d.counted.next(s.At)
 	}
+	if s.IsInfiniBand {
+		d.isInfiniBand, e.lossless = true, e.lossless|1<<telemetry.WholePort
+	}
 	d.refresh, d.queueRefresh, d.peakRefresh = s.Refresh, s.QueueRefresh, s.PeakRefresh
 	e.observeLanes(id, s)
 }
@@ -196,7 +199,7 @@ func (e *Engine) noteEvents(id laneID, l *lane) {
 	switch dropped := l.gain(telemetry.IngressDrops)+l.gain(telemetry.EgressDrops) > 0; {
 	case l.gain(telemetry.CRCErrors) > 0 || l.gain(telemetry.LinkDowns) > 0:
 		d.lostAt[telemetry.WholePort] = p.counted.to
-	case dropped && (id.priority != telemetry.WholePort || e.cabling.IsInfiniBand()): // an Ethernet port discards all sorts
+	case dropped && (id.priority != telemetry.WholePort || d.isInfiniBand): // an Ethernet port discards all sorts
 		d.lostAt[id.priority] = p.counted.to
 	}
 }

@@ -74,21 +74,21 @@ func (p *pauses) receiverWords(kind Kind, l *link, name string) (message, fix st
 	if l.sender != noPort {
 		facing = p.portName(l.sender)
 	}
-	switch kind {
-	case FlappingWatchdog:
+	if kind == FlappingWatchdog {
 		return fmt.Sprintf("The watchdog of %s has fired %.0f times: each time that it obeys pauses again, %s stops the link again.", facing, p.firings[laneID{l.sender, p.priority}].count, name),
 			fmt.Sprintf("Take %s out of service and reset its NIC. Until then, a longer restoration time keeps the storm out of the fabric.", name)
-	case PauseStorm:
-		message = fmt.Sprintf("%s keeps %s%s and takes no traffic.", capital(name), p.pausing(), p.inPriority())
+	}
+	if kind == PauseStorm {
+		message = fmt.Sprintf("%s keeps %s%s and takes no traffic.", capital(name), p.pausing(l), p.inPriority())
 		if p.isWatched(l) {
 			return message + fmt.Sprintf(" The watchdog of %s has fired.", facing), fmt.Sprintf("Reset the NIC of %s, or reboot it. The watchdog shields the fabric meanwhile.", name)
 		}
 		if !l.stalled {
-			message = fmt.Sprintf("%s stopped taking traffic and kept %s%s, until its own storm alarm went off.", capital(name), p.pausing(), p.inPriority())
+			message = fmt.Sprintf("%s stopped taking traffic and kept %s%s, until its own storm alarm went off.", capital(name), p.pausing(l), p.inPriority())
 		}
-		return message, fmt.Sprintf("Shut down %s, or reset the NIC of %s. %s", facing, name, p.stormDefence())
+		return message, fmt.Sprintf("Shut down %s, or reset the NIC of %s. %s", facing, name, p.stormDefence(l))
 	}
-	message = fmt.Sprintf("%s takes traffic more slowly than its link brings it, and keeps %s%s.", capital(name), p.pausing(), p.inPriority())
+	message = fmt.Sprintf("%s takes traffic more slowly than its link brings it, and keeps %s%s.", capital(name), p.pausing(l), p.inPriority())
 	if l.load == unknown {
 		message += " With no count of bytes, this cannot be told from a storm."
 	} else if p.options.Once {
@@ -97,8 +97,8 @@ func (p *pauses) receiverWords(kind Kind, l *link, name string) (message, fix st
 	return message, fmt.Sprintf("On %s, check the PCIe link's speed and width, NUMA placement and memory load; use huge pages, and fewer queue pairs.", name)
 }
 
-func (p *pauses) stormDefence() string {
-	if p.cabling.IsInfiniBand() {
+func (p *pauses) stormDefence(l *link) string {
+	if p.owner(l.anchor()).isInfiniBand {
 		return "A shorter head-of-queue lifetime on hosts' ports limits the harm."
 	}
 	return "Turn on the switches' PFC watchdog and the NICs' storm prevention."
@@ -116,6 +116,34 @@ func (p *pauses) findUnseenSources() {
 			p.blameSwitch(at, l)
 		}
 	}
+	if !p.stormy && !slices.ContainsFunc(p.suspicions, func(s suspicion) bool { return s.aspect == ofReceiver }) {
+		p.blameBeyondHosts()
+	}
+}
+
+// blameBeyondHosts is for when only victims report, with no cabling: they stand still, so all is not well.
+func (p *pauses) blameBeyondHosts() {
+	var t tree
+	for _, l := range p.links {
+		if l.receiver == noPort && p.owner(l.sender).isHost && p.hasLongStood(l) && l.heldFor() >= nearlyFull {
+			l.explained, t.links, t.hosts = true, append(t.links, l), append(t.hosts, p.ports[l.sender].device)
+		}
+	}
+	if t.links == nil {
+		return
+	}
+	first := t.links[0]
+	p.suspect(suspicion{
+		subject: subject{ofSwitch, first.sender}, kind: PauseStorm, seen: first.seen, isGuess: true, weight: float64(len(t.hosts)),
+		tell: func(i *Incident) {
+			i.Where = p.portName(first.sender)
+			i.Culprit = "beyond " + i.Where
+			i.Message = fmt.Sprintf("The switch on %s keeps %s%s and takes no traffic. The host is a victim: the source is a storm or a deadlock that these counters do not reach.",
+				i.Where, p.pausing(first), p.inPriority())
+			i.Fix = "Add the counters of that switch and of the other hosts, and the cabling."
+			p.list(i, t.links, slices.Compact(t.hosts))
+		},
+	})
 }
 
 // blameUncabled cannot tell a host from a switch that only passes pauses on. A host that is paused is a victim.
@@ -161,7 +189,7 @@ func (p *pauses) blameSwitch(at deviceID, first *link) {
 		tell: func(i *Incident) {
 			name := p.devices[at].name
 			i.Culprit, i.Where, i.Suspects = p.devices[suspects[0]].name, name, p.names(suspects[1:])
-			i.Message = fmt.Sprintf("%s keeps %s%s and takes no traffic, though none of its own ports is held up or busy.", name, p.pausing(), p.inPriority())
+			i.Message = fmt.Sprintf("%s keeps %s%s and takes no traffic, though none of its own ports is held up or busy.", name, p.pausing(first), p.inPriority())
 			i.Fix = fmt.Sprintf("Look for a stuck queue on %s, and drain it of traffic if there is one.", name)
 			if isSilent {
 				i.Message = fmt.Sprintf("Nothing moves into %s%s. It gives no counters, so the source is there or beyond; the likeliest is %s.", name, p.inPriority(), i.Culprit)

@@ -95,8 +95,8 @@ func (p *pauses) inPriority() string {
 	return fmt.Sprintf(" in priority %d", p.priority)
 }
 
-func (p *pauses) pausing() string {
-	if p.cabling.IsInfiniBand() {
+func (p *pauses) pausing(l *link) string {
+	if p.owner(l.anchor()).isInfiniBand {
 		return "holding back credits"
 	}
 	return "sending pauses"

@@ -56,7 +56,12 @@ func (g *Graph) IsHost(node NodeID) bool { return int(node) < g.Hosts }
 func (g *Graph) Switches() int { return len(g.Nodes) - g.Hosts }
 
 // HostPorts is the number of ports on hosts; they come before all others.
-func (g *Graph) HostPorts() int { return int(g.Nodes[g.Hosts-1].EndPort) }
+func (g *Graph) HostPorts() int {
+	if g.Hosts == 0 { // a site's cabling may have only switches
+		return 0
+	}
+	return int(g.Nodes[g.Hosts-1].EndPort)
+}
 
 // PortsOf yields the ports of a node in order.
 func (g *Graph) PortsOf(node NodeID) iter.Seq2[PortID, *Port] {

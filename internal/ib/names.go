@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/sluice/sluice/internal/nodelist"
 )
 
 // Names gives each node a name of its own: its description, with its GUID if that is empty or shared.
@@ -59,7 +61,7 @@ func (m Machines) nameServers(f *Fabric) {
 		description := f.Nodes[host.Node].Description
 		name, _, _ := strings.Cut(strings.TrimSpace(description), " ")
 		if m.names[host.Node] == "" && uses[description] == 1 && hostName.MatchString(name) && !unnamedAdapter.MatchString(description) {
-			m.names[host.Node], m.byShort[shortName(name)] = name, append(m.byShort[shortName(name)], host.Node)
+			m.names[host.Node], m.byShort[nodelist.ShortName(name)] = name, append(m.byShort[nodelist.ShortName(name)], host.Node)
 		}
 	}
 }
@@ -68,7 +70,7 @@ func (m Machines) nameSwitches(f *Fabric) {
 	claims := map[string][]NodeID{}
 	for id := range NodeID(len(f.Nodes)) {
 		if parts := managedSwitch.FindStringSubmatch(f.Nodes[id].Description); f.IsSwitch(id) && parts != nil {
-			m.names[id], claims[shortName(parts[1])] = parts[1], append(claims[shortName(parts[1])], id)
+			m.names[id], claims[nodelist.ShortName(parts[1])] = parts[1], append(claims[nodelist.ShortName(parts[1])], id)
 		}
 	}
 	for short, switches := range claims {
@@ -82,20 +84,12 @@ func (m Machines) nameSwitches(f *Fabric) {
 	}
 }
 
-// shortName drops case and the domain, unless the name is an IP address.
-func shortName(name string) string {
-	if short, _, _ := strings.Cut(name, "."); strings.Trim(name, "0123456789.") != "" {
-		name = short
-	}
-	return strings.ToLower(name)
-}
-
 // Of is the name of the machine that has a node, or empty if its description does not tell.
 func (m Machines) Of(node NodeID) string { return m.names[node] }
 
 // Find gives one switch, or a server's adapters in the order of Hosts. Either side may leave out the domain.
 func (m Machines) Find(name string) (nodes []NodeID) {
-	for _, id := range m.byShort[shortName(name)] {
+	for _, id := range m.byShort[nodelist.ShortName(name)] {
 		if !strings.Contains(name, " ") && (!strings.Contains(name, ".") || !strings.Contains(m.names[id], ".") || strings.EqualFold(name, m.names[id])) {
 			nodes = append(nodes, id)
 		}

@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -18,6 +19,7 @@ const incidentsListed, harmlessListed, hostsListed, notesListed = 20, 3, 8, 10
 func Diagnosis(w io.Writer, r diagnose.Report, notes []string, isSimulated bool) error {
 	var p page
 	c, rest, harmless := &r.Coverage, 0, 0
+	changes := slices.Clone(r.Changes)
 	p.line("Counters", fmt.Sprintf("from %s of %s and %s of %s; %s probing", count(c.SwitchesReporting), counted(c.Switches, "switch"),
 		count(c.HostsReporting), counted(c.Hosts, "host"), counted(c.HostsProbing, "host")))
 	if len(r.Incidents) == 0 || r.Incidents[0].Severity == finding.Info {
@@ -32,21 +34,35 @@ func Diagnosis(w io.Writer, r diagnose.Report, notes []string, isSimulated bool)
 			continue
 		}
 		p.incident(&incident, isSimulated)
+		changes = slices.DeleteFunc(changes, func(c diagnose.Change) bool { return slices.Contains(incident.Changes, c) })
 	}
 	if rest > 0 {
 		fmt.Fprintf(&p, "\nand %s more; --json lists all\n", count(rest))
 	}
-	if len(notes) > notesListed {
-		notes = append(notes[:notesListed:notesListed], fmt.Sprintf("and %s more; --json lists all", count(len(notes)-notesListed)))
+	var changed []string
+	for _, change := range changes {
+		changed = append(changed, change.Device+": "+change.What)
 	}
-	for i, gap := range append(c.Gaps, notes...) {
-		if i == 0 {
-			p.WriteString("\nNot seen\n")
-		}
-		fmt.Fprintf(&p, "  %s\n", wrap(gap, "    "))
-	}
+	p.remarks("Changed between the readings", firstRemarks(changed))
+	p.remarks("Not seen", slices.Concat(c.Gaps, firstRemarks(notes)))
 	_, err := p.WriteTo(w)
 	return err
+}
+
+func firstRemarks(all []string) []string {
+	if len(all) <= notesListed {
+		return all
+	}
+	return append(all[:notesListed:notesListed], fmt.Sprintf("and %s more; --json lists all", count(len(all)-notesListed)))
+}
+
+func (p *page) remarks(heading string, all []string) {
+	if len(all) > 0 {
+		fmt.Fprintf(p, "\n%s\n", heading)
+	}
+	for _, remark := range all {
+		fmt.Fprintf(p, "  %s\n", wrap(remark, "    "))
+	}
 }
 
 func (p *page) incident(i *diagnose.Incident, isSimulated bool) {

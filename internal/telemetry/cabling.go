@@ -2,7 +2,6 @@ package telemetry
 
 import (
 	"strconv"
-	"strings"
 
 	"github.com/sluice/sluice/internal/graph"
 )
@@ -27,12 +26,4 @@ func (c *Cabling) NamesOf(id graph.PortID) []string {
 		return c.PortNames[id]
 	}
 	return []string{strconv.Itoa(c.Graph.PortNumber(id))}
-}
-
-// ShortName is a device's name without case or domain, by which it is found if its whole name is not.
-func ShortName(name string) string {
-	if short, _, _ := strings.Cut(name, "."); strings.Trim(name, "0123456789.") != "" {
-		name = short
-	}
-	return strings.ToLower(name)
 }

@@ -24,7 +24,9 @@ func (i Instant) Seconds() float64 { return float64(i) / float64(Second) }
 type Snapshot struct {
 	Device string
 	IsHost bool
-	At     Instant
+	// IsInfiniBand need not be set if the cabling says so.
+	IsInfiniBand bool
+	At           Instant
 	// Refresh is how often the device brings its counters of ports and pauses up to date, and QueueRefresh and
 	// PeakRefresh those of queues and groups, and PeakHeld. Zero means whenever they are read.
 	Refresh, QueueRefresh, PeakRefresh Instant
@@ -109,7 +111,8 @@ func (s Set) Has(c Counter) bool { return s>>c&1 != 0 }
 
 // All yields them in order.
 func (s Set) All(yield func(Counter) bool) {
-	for ; s != 0 && yield(Counter(bits.TrailingZeros32(uint32(s)))); s &= s - 1 {
+	for s != 0 && yield(Counter(bits.TrailingZeros32(uint32(s)))) {
+		s &= s - 1
 	}
 }
 

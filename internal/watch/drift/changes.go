@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/sluice/sluice/internal/check"
+	"github.com/sluice/sluice/internal/chip"
 	"github.com/sluice/sluice/internal/gather"
 	"github.com/sluice/sluice/internal/problem"
 	"github.com/sluice/sluice/internal/site"
@@ -19,21 +20,25 @@ import (
 const mostChanges = 5
 
 // describe goes by meanings, and by the texts' own keys if no meaning has changed or they cannot be understood.
-func (t *Tracker) describe(before, after textfile.File) (changes []string) {
-	if a, b := t.deviceIn(before), t.deviceIn(after); a != nil && b != nil {
+func describe(before, after textfile.File, hardware site.Value[*chip.Chip]) (changes []string) {
+	if a, b := deviceIn(before, hardware), deviceIn(after, hardware); a != nil && b != nil {
 		changes = inWords(check.Differences(a, b))
 	}
 	if changes == nil {
 		changes = changedKeys(keysOf(before.Text), keysOf(after.Text))
 	}
+	return abridge(changes)
+}
+
+func abridge(changes []string) []string {
 	if more := len(changes) - (mostChanges - 1); more > 1 {
 		changes = append(changes[:mostChanges-1], fmt.Sprintf("%d more settings changed.", more))
 	}
 	return changes
 }
 
-func (t *Tracker) deviceIn(file textfile.File) *site.Device {
-	read, err := gather.ReadTexts(".", []textfile.File{file}, t.options.Chip)
+func deviceIn(file textfile.File, hardware site.Value[*chip.Chip]) *site.Device {
+	read, err := gather.ReadTexts(".", []textfile.File{file}, hardware)
 	if err != nil {
 		return nil
 	}

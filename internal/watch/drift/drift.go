@@ -58,7 +58,7 @@ const handOver = 15 * time.Minute
 // Offer takes a reading of a device's settings, and says how they differ from the last.
 func (t *Tracker) Offer(source string, s collect.Settings, now time.Time) (changes []string) {
 	if before, changed := t.store(source, s, now); changed {
-		return t.describe(before.file(), s.File)
+		return describe(before.file(), s.File, t.options.Chip)
 	}
 	return nil
 }
