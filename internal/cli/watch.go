@@ -81,7 +81,7 @@ func (f *watchFlags) checkUsage(cmd *cobra.Command, args []string) error {
 			return fmt.Errorf("--%s must be at least %v", name, shortest)
 		}
 	}
-	for _, name := range []string{"source", "sources", "fabric", "want", "waivers", "chip", "dscp", "config-interval", "window"} {
+	for _, name := range []string{"source", "sources", "fabric", "want", "waivers", "chip", "dscp", "timeout", "config-interval", "window"} {
 		if f.demo && cmd.Flags().Changed(name) {
 			return errors.New("--demo has its own fabric and sources; give it only --interval and the flags of the server")
 		}

@@ -7,12 +7,14 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/sluice/sluice/internal/collect"
 	"github.com/sluice/sluice/internal/diagnose"
 	"github.com/sluice/sluice/internal/finding"
+	"github.com/sluice/sluice/internal/telemetry"
 	"github.com/sluice/sluice/internal/watch/drift"
 )
 
@@ -55,6 +57,42 @@ func TestAStormAfterAChange(t *testing.T) {
 	wantParts(t, request(r.Handler(""), "/metrics").Body.String(), `sluice_watch_open_incidents{severity="error"} 1`, "sluice_watch_paused_ports 6\n",
 		`sluice_watch_culprit_incidents{code="pause-storm",culprit="h5",kind="pause-storm",severity="error"} 1`, "sluice_watch_simulated 0\n",
 		`sluice_watch_devices_reporting{role="host"} 16`, "sluice_watch_config_changes_total 1\n", `sluice_watch_config_findings{severity="warning"} 1`)
+}
+
+func TestTheSourceOfAStormLeadsThePorts(t *testing.T) {
+	r := newRig(t, smallFabric, nil)
+	r.storm()
+	if ports := get[page[portStatus]](t, r.Watcher, "/api/v1/ports?limit=1"); ports.Items[0].Peer != "h5:1" {
+		t.Errorf("%+v", ports)
+	}
+}
+
+func TestOrdinaryCongestionDoesNotBuryAStormThatIsOver(t *testing.T) {
+	incident := func(id int, severity finding.Severity, end *telemetry.Instant) diagnose.Incident {
+		return diagnose.Incident{ID: id, Finding: finding.Finding{Severity: severity}, End: end}
+	}
+	at := func(end telemetry.Instant) *telemetry.Instant { return &end }
+	list := []diagnose.Incident{incident(5, finding.Info, at(8)), incident(4, finding.Info, at(9)), incident(3, finding.Error, at(1)), incident(2, finding.Warning, at(2)), incident(1, finding.Info, nil)}
+	slices.SortStableFunc(list, openFirst)
+	for place, i := range list {
+		if i.ID != place+1 {
+			t.Errorf("incident %d is in place %d", i.ID, place+1)
+		}
+	}
+}
+
+func TestAnIncidentThatComesBackIsToldAgain(t *testing.T) {
+	var told []string
+	w := New(Options{Tell: func(line string) { told = append(told, line) }})
+	storm, last := diagnose.Incident{ID: 1, Kind: diagnose.PauseStorm, Finding: finding.Finding{Severity: finding.Error}}, &view{}
+	for _, storm.End = range []*telemetry.Instant{nil, nil, new(rigStart), new(rigStart), nil, nil} {
+		v := &view{Report: diagnose.Report{Incidents: []diagnose.Incident{storm}}}
+		w.tellNews(last, v)
+		last = v
+	}
+	if len(told) != 3 || !strings.Contains(told[1], "is over") || !strings.Contains(told[2], "incident 1 is back") {
+		t.Errorf("%q", told)
+	}
 }
 
 func TestTheMatrixShowsTheRackThatLoses(t *testing.T) {

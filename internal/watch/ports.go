@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/sluice/sluice/internal/fabricmap"
+	"github.com/sluice/sluice/internal/finding"
 	"github.com/sluice/sluice/internal/graph"
 	"github.com/sluice/sluice/internal/problem"
 	"github.com/sluice/sluice/internal/telemetry"
@@ -28,36 +29,54 @@ func (w *Watcher) portStatus(samples []sample, id graph.PortID) portStatus {
 	return p
 }
 
-func (w *Watcher) ports(_ *view, q *query) page[portStatus] {
-	return w.listPorts(q, everything, everything)
+func (w *Watcher) ports(v *view, q *query) page[portStatus] {
+	return w.listPorts(v, q, everything, everything)
 }
 
 // portsOnMap is the same for the page, which may choose a frame and a part of the map.
-func (w *Watcher) portsOnMap(_ *view, q *query) page[portStatus] {
-	return w.listPorts(q, q.number("frame", everything, math.MaxInt32), q.number("gauge", everything, math.MaxInt32))
+func (w *Watcher) portsOnMap(v *view, q *query) page[portStatus] {
+	return w.listPorts(v, q, q.number("frame", everything, math.MaxInt32), q.number("gauge", everything, math.MaxInt32))
 }
 
-// listPorts has those in most trouble first.
-func (w *Watcher) listPorts(q *query, serial, gauge int) page[portStatus] {
+// blamed ranks the paused ports of the gravest incident, the nearest to its culprit highest. It needs the history's lock.
+func (w *Watcher) blamed(v *view, samples []sample) map[graph.PortID]int {
+	if len(v.Incidents) == 0 || v.Incidents[0].Severity == finding.Info {
+		return nil
+	}
+	ranks, names := map[graph.PortID]int{}, v.Incidents[0].Ports
+	for i, name := range names {
+		if id, found := w.history.find(name); found && sampleIn(samples, id).isPaused() {
+			ranks[id] = len(names) - i
+		}
+	}
+	return ranks
+}
+
+// listPorts has those in most trouble first. In a storm many are paused all the time, and its source leads them.
+func (w *Watcher) listPorts(v *view, q *query, serial, gauge int) page[portStatus] {
 	h, part := w.history, strings.ToLower(q.text("match"))
 	h.lock.RLock()
 	defer h.lock.RUnlock()
 	type ranked struct {
 		id      graph.PortID
+		blame   int
 		trouble float32
 	}
 	var all []ranked
 	samples := h.samplesAt(serial)
+	blamed := w.blamed(v, samples)
 	for i, name := range h.names {
 		id := graph.PortID(i)
 		if at := w.gaugesOf(id); gauge != everything && int(at.Cell) != gauge && int(at.Link) != gauge {
 			continue
 		}
 		if part == "" || strings.Contains(strings.ToLower(name.String()), part) {
-			all = append(all, ranked{id, sampleIn(samples, id).trouble()})
+			all = append(all, ranked{id, blamed[id], sampleIn(samples, id).trouble()})
 		}
 	}
-	slices.SortFunc(all, func(a, b ranked) int { return cmp.Or(cmp.Compare(b.trouble, a.trouble), cmp.Compare(a.id, b.id)) })
+	slices.SortFunc(all, func(a, b ranked) int {
+		return cmp.Or(b.blame-a.blame, cmp.Compare(b.trouble, a.trouble), cmp.Compare(a.id, b.id))
+	})
 	chosen := pageOf(q, all)
 	list := page[portStatus]{chosen.Total, chosen.Offset, []portStatus{}}
 	for _, port := range chosen.Items {

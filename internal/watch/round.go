@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -49,7 +50,8 @@ func (w *Watcher) round() {
 	w.tellNews(last, v)
 }
 
-// openFirst keeps the engine's order among those that go on, and has the latest first among the others.
+// openFirst keeps the engine's order among those that go on. Of the others it has the latest first, but ordinary
+// congestion last, since a busy fabric has enough of it to push a storm off the first page.
 func openFirst(a, b diagnose.Incident) int {
 	switch {
 	case a.End == nil && b.End == nil:
@@ -59,7 +61,10 @@ func openFirst(a, b diagnose.Incident) int {
 	case b.End == nil:
 		return 1
 	}
-	return int(max(-1, min(1, *b.End-*a.End)))
+	if (a.Severity == finding.Info) != (b.Severity == finding.Info) {
+		return a.Severity.Compare(b.Severity)
+	}
+	return cmp.Compare(*b.End, *a.End)
 }
 
 func (w *Watcher) tellNews(last, v *view) {
@@ -76,6 +81,8 @@ func (w *Watcher) tellNews(last, v *view) {
 		case i.Severity == finding.Info:
 		case was.Kind != i.Kind:
 			tell("incident %d: %s %s at %s: %s", i.ID, i.Severity, i.Code, i.Where, i.Message)
+		case was.End != nil && i.End == nil:
+			tell("incident %d is back: %s %s at %s: %s", i.ID, i.Severity, i.Code, i.Where, i.Message)
 		case was.End == nil && i.End != nil:
 			tell("incident %d is over: %s at %s", i.ID, i.Code, i.Where)
 		}

@@ -20,6 +20,17 @@ class LiveFrame extends Gauges {
 }
 
 class LiveMap extends FabricMap {
+  /** @type {number | undefined} The incident whose pin has a label. */
+  inFocus;
+
+  /** A narrow window shows only a part of the map. */
+  scrollToPin() {
+    const [pin, pane] = [this.pins.querySelector("text"), /** @type {Element} */ (byId("map").parentElement)];
+    if (!pin) return;
+    const [at, seen] = [pin.getBoundingClientRect(), pane.getBoundingClientRect()];
+    pane.scrollLeft += (at.left + at.right - seen.left - seen.right) / 2;
+  }
+
   /** @param {number} gauge @returns {string} */
   describe(gauge) {
     const { known, down } = this.run.reading(0, gauge);
@@ -44,6 +55,8 @@ class LiveMap extends FabricMap {
     });
     this.run.marks = incidents.slice(0, 8).map(({ id, code, culprit }) => ({ id, label: `${code} at ${culprit}`, ports: places[id] ?? [] }));
     this.mark(0, this.run.marks[0]?.ports.slice(0, 2) ?? []);
+    if (incidents[0]?.id !== this.inFocus) this.scrollToPin();
+    this.inFocus = incidents[0]?.id;
 
     const legend = byId("legend");
     drawLegend(legend, measure, this.deepest, false);

@@ -80,7 +80,7 @@ class Matrices {
   drawBoth(matrix) {
     const lossColour = (/** @type {number} */ share) => (share > 0 ? shade(RAMPS.paused, Math.sqrt(share)) : NO_LOSS);
     this.draw("loss", matrix, (pair) => ({ colour: lossColour(lossOf(pair)), text: pair.lost ? quantity(lossOf(pair), UNITS.share, 2) : "0" }));
-    redraw(byId("loss-legend"), [], (legend) => addRamp(legend, "", "none", "all", lossColour));
+    redraw(byId("loss-legend"), [], (legend) => addRamp(legend, "", "a few", "all", lossColour));
     // A logarithmic scale of at least a decade, so that a sound fabric is pale.
     const trips = matrix.cells.map((pair) => pair.round_trip_ns).filter(Boolean);
     const least = trips.reduce((a, b) => Math.min(a, b), trips[0] ?? 1000);

@@ -11,8 +11,10 @@ class Ports {
     this.gauge = undefined;
     /** @type {string | undefined} The port that the reader wants plotted. */
     this.chosen = undefined;
-    /** @type {string | undefined} It is plotted otherwise, for as long as it stays in the table. */
+    /** @type {string | undefined} It is plotted otherwise, until it leaves the table or another incident comes first. */
     this.worst = undefined;
+    /** @type {number | undefined} */
+    this.gravest = undefined;
     this.match = /** @type {HTMLInputElement} */ (byId("match"));
     this.match.addEventListener("input", () => this.narrow(undefined, ""));
     byId("gauge").addEventListener("click", () => this.narrow(undefined, ""));
@@ -42,7 +44,9 @@ class Ports {
   /** @param {number | undefined} frame @param {Cursor} cursor */
   async update(frame, cursor) {
     const { total, offset, items } = await ask("page/ports", { frame, gauge: this.gauge, match: this.match.value.trim(), offset: this.offset, limit: PORTS_IN_TABLE });
-    if (!items.some((/** @type {any} */ port) => port.name === this.worst)) this.worst = items[0]?.name;
+    const gravest = cursor.incidents[0]?.id;
+    if (gravest !== this.gravest || !items.some((/** @type {any} */ port) => port.name === this.worst)) this.worst = items[0]?.name;
+    this.gravest = gravest;
     const name = this.chosen ?? this.worst;
     setText(byId("port-count"), total ? `${plain(offset + 1, 9)} to ${plain(offset + items.length, 9)} of ${plain(total, 9)}, those in most trouble first` : "No port");
     byId("previous").toggleAttribute("disabled", offset === 0);
