@@ -67,7 +67,7 @@ Exit status: 0 if the winner is better beyond noise and within the limits, 1 if 
 	flags.IntVar(&f.runs, "runs", 500, "simulate each workload at most `N` times")
 	flags.IntVar(&f.seeds, "seeds", 10, "test the winner on `N` seeds")
 	flags.StringVar(&f.chip, "chip", "", "plan the switches too, for this chip: a `profile`'s name, or a file")
-	flags.StringVar(&f.system, "os", "", "write for sonic or nvue (default sonic)")
+	flags.StringVar(&f.system, "os", "", "write for this `system`: sonic or nvue (default sonic)")
 	flags.StringVar(&f.out, "out", "", "keep the runs, report.html and the winner in this `folder`")
 	_ = cmd.RegisterFlagCompletionFunc("objective", cobra.FixedCompletions(tune.Objectives, cobra.ShellCompDirectiveNoFileComp))
 	return cmd

@@ -48,7 +48,7 @@ Exit status: 0 after an interrupt, 2 for bad input or if it cannot run.`,
   sluice watch --fabric site/ --sources sources.yaml --want intended/ --listen 192.0.2.7:9792 --token-file token`,
 		RunE: f.run,
 	}
-	f.declare(cmd, 0, "the DSCP that RDMA hosts send, in place of what their settings say")
+	f.declare(cmd, 0, "the `DSCP` that RDMA hosts send, in place of what their settings say")
 	cmd.Args = cobra.ArbitraryArgs // cobra's refusal would print one, and a URL may have a secret
 	flags := cmd.Flags()
 	flags.BoolVar(&f.demo, "demo", false, "play a simulated pause storm")
