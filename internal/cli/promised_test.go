@@ -18,7 +18,7 @@ import (
 
 // What was released must stay, so -update only adds to the list.
 func TestPublicNamesStay(t *testing.T) {
-	const path = "testdata/promised.txt"
+	const path = "testdata/promised.list"
 	text, err := os.ReadFile(path)
 	if err != nil {
 		t.Fatal(err)
