@@ -60,7 +60,8 @@ func (f *diagnoseFlags) run(cmd *cobra.Command, args []string) (err error) {
 			return usageError(cmd, fmt.Errorf("--interval: %w", cmp.Or(err, errors.New("must be above zero"))))
 		}
 	}
-	found, notes, isRun := diagnose.Report{}, []string{}, len(args) == 1
+	var found diagnose.Report
+	notes, isRun := []string{}, len(args) == 1
 	if isRun {
 		found, err = f.diagnoseRun(cmd, args[0], interval)
 	} else {

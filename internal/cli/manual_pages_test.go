@@ -104,7 +104,7 @@ func (l shellLine) commands() [][]string {
 	for i := 0; i < len(tokens); i++ {
 		switch token, last := tokens[i], &commands[len(commands)-1]; {
 		case token[0] == '#', token == "do" && *last == nil:
-		case strings.Contains("|;&()", token), token == "sudo":
+		case slices.Contains([]string{"|", ";", "&", "(", ")", "sudo"}, token):
 			commands = append(commands, nil)
 		case token == "<" && i+1 < len(tokens) && tokens[i+1] == "(":
 		case slices.Contains([]string{"<", ">", ">>", "2>", "2>&", ">&"}, token):

@@ -72,7 +72,7 @@ func exportsOf(t *testing.T, name string) (names []string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	values, funcs := append(p.Consts, p.Vars...), p.Funcs
+	values, funcs := slices.Concat(p.Consts, p.Vars), p.Funcs
 	for _, typ := range p.Types {
 		values, funcs = slices.Concat(values, typ.Consts, typ.Vars), slices.Concat(funcs, typ.Funcs, typ.Methods)
 		names = append(names, membersOf(name+"."+typ.Name, typ.Decl.Specs[0].(*ast.TypeSpec).Type)...)

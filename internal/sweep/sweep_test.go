@@ -88,7 +88,8 @@ func TestKeysAreSetInAnOrderThatLosesNone(t *testing.T) {
 }
 
 func TestStoredScenariosAreThoseThatWereGiven(t *testing.T) {
-	long := tiny[:strings.Index(tiny, "workload")] + "workload: [{flows: [" + strings.Repeat("{src: h0, dst: h1, size: 1KB}, ", 150) + "]}]"
+	fabric, _, _ := strings.Cut(tiny, "workload")
+	long := fabric + "workload: [{flows: [" + strings.Repeat("{src: h0, dst: h1, size: 1KB}, ", 150) + "]}]"
 	texts := []string{long}
 	for _, name := range examples.Names() {
 		_, text, _ := examples.Find(name)

@@ -182,9 +182,10 @@ func TestTheExportHasWhatWasSimulated(t *testing.T) {
 }
 
 func TestWithoutAChipNoFileIsEmpty(t *testing.T) {
+	withoutJob, _, _ := strings.Cut(fabric, ", {job")
 	for text, want := range map[string]string{
 		fabric: "w.yaml plan/hosts/dcqcn.sh plan/hosts/nccl.env", fabric + "\ncc: {algorithm: hpcc}": "w.yaml plan/hosts/nccl.env",
-		fabric[:strings.Index(fabric, ", {job")] + "]": "w.yaml plan/hosts/dcqcn.sh",
+		withoutJob + "]": "w.yaml plan/hosts/dcqcn.sh",
 	} {
 		r := request(1, 100)
 		r.Workloads[0].Scenario = must(scenario.Parse("w.yaml", text))

@@ -66,7 +66,7 @@ func newRig(t testing.TB, topology string, adjust func(*Options)) *rig {
 		adjust(&o)
 	}
 	r.Watcher = New(o)
-	r.Watcher.clock = func() telemetry.Instant { return r.now }
+	r.clock = func() telemetry.Instant { return r.now }
 	r.history.frames = nil // the first round was on the wall clock
 	r.step(2)
 	return r
