@@ -85,7 +85,7 @@ func (s *redisSwitch) start() {
 			}
 		}
 	}
-	s.send(append(commands, []string{"SELECT", "4"}, []string{"HSET", "DEVICE_METADATA|localhost", "hostname", s.name},
+	s.send(append(commands, []string{"SELECT", "4"}, []string{"HSET", "DEVICE_METADATA|localhost", "hostname", s.name}, []string{"HSET", "PORT|Ethernet0", "mtu", "9100"},
 		[]string{"HSET", "FLEX_COUNTER_TABLE|PORT", "POLL_INTERVAL", "100"}, []string{"EXEC"})...)
 }
 
@@ -200,6 +200,9 @@ func TestTheBinaryOverRedis(t *testing.T) {
 	}
 	s.awaitReporting(3)
 	eventually(t, "all configurations are read", func() bool { return read[drift.Verdict](s, "configuration").Devices == 3 })
+	// A source's pace is known from its third reading on.
+	s.awaitChange(bad, "1500")
+	s.awaitChange(bad, "9100")
 
 	for i, trouble := range []struct {
 		why   string
