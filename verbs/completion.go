@@ -10,7 +10,8 @@ import (
 
 // CompletionQueueOptions are the settings of a completion queue.
 type CompletionQueueOptions struct {
-	// Size is how many completions it holds at least; more overrun it for good. The default is 1024.
+	// Size is how many completions it holds at least; more overrun it for good, and a connected queue pair fails
+	// rather than acknowledge a message whose completion is lost. The default is 1024.
 	Size int
 	// Timestamps fills in Completion.Time.
 	Timestamps bool

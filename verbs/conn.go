@@ -10,9 +10,9 @@ import (
 	"github.com/sluice/sluice/internal/roce"
 )
 
-// ConnOptions are the settings of a connection through RDMA CM. As CM has it, the dialling side's
+// CMOptions are the settings of a connection through RDMA CM. As CM has it, the dialling side's
 // Route, Timeout and Retries hold for both, and each side's RNRRetries are for the other to obey.
-type ConnOptions struct {
+type CMOptions struct {
 	ConnectOptions
 	// PrivateData goes to the peer: at most 56 bytes from Dial, and 196 from Accept.
 	PrivateData []byte
@@ -29,7 +29,7 @@ type Conn struct {
 // Dial connects an RC queue pair in the state Init to a listener, such as one of librdmacm. Post
 // receives first. A refusal is a *RejectedError, and a context's error may come wrapped. After a
 // failure, Reset the queue pair to use it again.
-func Dial(ctx context.Context, qp *QueuePair, to netip.AddrPort, options ConnOptions) (*Conn, error) {
+func Dial(ctx context.Context, qp *QueuePair, to netip.AddrPort, options CMOptions) (*Conn, error) {
 	settings, err := options.settleFor(qp, maxDialData)
 	if err = cmp.Or(err, checkPeer(qp.device.Addr(), to.Addr())); err != nil {
 		return nil, err
@@ -41,7 +41,7 @@ func Dial(ctx context.Context, qp *QueuePair, to netip.AddrPort, options ConnOpt
 	return newConn(qp, provider)
 }
 
-func (o ConnOptions) settleFor(qp *QueuePair, maxData int) (settings, error) {
+func (o CMOptions) settleFor(qp *QueuePair, maxData int) (settings, error) {
 	if qp.options.Service != RC {
 		return settings{}, errors.New("verbs: RDMA CM connects only RC queue pairs")
 	}
@@ -138,7 +138,7 @@ func (r *ConnRequest) RemoteAddr() netip.AddrPort { return r.provider.remoteAddr
 func (r *ConnRequest) PrivateData() []byte { return r.provider.privateData() }
 
 // Accept connects an RC queue pair in the state Init, and waits for the peer to confirm. Post receives first.
-func (r *ConnRequest) Accept(ctx context.Context, qp *QueuePair, options ConnOptions) (*Conn, error) {
+func (r *ConnRequest) Accept(ctx context.Context, qp *QueuePair, options CMOptions) (*Conn, error) {
 	if qp.device != r.device {
 		return nil, errors.New("verbs: the queue pair and the listener belong to different devices")
 	}

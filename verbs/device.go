@@ -36,9 +36,8 @@ type Options struct {
 	// that the interface carries.
 	MTU int
 
-	// The rest is for the software device; a NIC has settings of its own.
-
-	// UDPPort is where it and its peers receive. The default is RoCEv2's, 4791.
+	// UDPPort is where the software device and its peers receive. It and the rest mean nothing to a NIC.
+	// The default is RoCEv2's, 4791.
 	UDPPort uint16
 	// Congestion is the congestion control of connected queue pairs. The default is dcqcn-nic.
 	Congestion cc.Config
@@ -98,7 +97,7 @@ type Counters struct {
 	PacketsSent, PacketsReceived uint64
 	BytesSent, BytesReceived     uint64 // from the base transport header to the ICRC
 
-	Resent                       uint64 // request packets
+	Retransmitted                uint64 // request packets
 	Timeouts                     uint64
 	Duplicates, OutOfSequence    uint64 // request packets received
 	NAKsSent, NAKsReceived       uint64 // all but RNR NAKs

@@ -80,10 +80,10 @@ func ExampleDial() {
 	listener := must(verbs.Listen(server.device, 7471))
 	go func() {
 		key := must(binary.Append(nil, binary.BigEndian, server.memory.Remote(0)))
-		must(must(listener.Next(ctx)).Accept(ctx, server.qp, verbs.ConnOptions{PrivateData: key}))
+		must(must(listener.Next(ctx)).Accept(ctx, server.qp, verbs.CMOptions{PrivateData: key}))
 	}()
 
-	conn := must(verbs.Dial(ctx, client.qp, listener.Addr(), verbs.ConnOptions{}))
+	conn := must(verbs.Dial(ctx, client.qp, listener.Addr(), verbs.CMOptions{}))
 	defer conn.Close()
 	var counter verbs.Remote
 	must(binary.Decode(conn.PrivateData(), binary.BigEndian, &counter))

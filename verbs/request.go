@@ -71,7 +71,8 @@ type Destination struct {
 
 // Route steers packets through the network.
 type Route struct {
-	// TrafficClass is the DSCP times four. The device sets the two bits of ECN.
+	// TrafficClass is the DSCP times four, as in libibverbs: 104 for DSCP 26.
+	// The device sets the two bits of ECN.
 	TrafficClass uint8
 	// FlowLabel has 20 bits, and picks the UDP source port and with it the path: labels 1 to 16383
 	// give 49152 plus the label. The default follows from the two queue pairs' numbers.

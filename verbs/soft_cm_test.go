@@ -54,7 +54,7 @@ func inBackground(connect func() (*Conn, error)) func() (*Conn, error) {
 }
 
 func (s *station) dial(to netip.AddrPort) func() (*Conn, error) {
-	return inBackground(func() (*Conn, error) { return Dial(s.ctx, s.qp, to, ConnOptions{}) })
+	return inBackground(func() (*Conn, error) { return Dial(s.ctx, s.qp, to, CMOptions{}) })
 }
 
 func TestDiallingGetsOverTheLossOfEachMessage(t *testing.T) {
@@ -88,7 +88,7 @@ func TestAcceptingGetsOverTheLossOfEachMessage(t *testing.T) {
 	peer.await(roce.MRA)
 	request := got(listener.Next(s.ctx))
 	s.receive(1)
-	accepted := inBackground(func() (*Conn, error) { return request.Accept(s.ctx, s.qp, ConnOptions{}) })
+	accepted := inBackground(func() (*Conn, error) { return request.Accept(s.ctx, s.qp, CMOptions{}) })
 	peer.await(roce.REP)
 	reply := peer.await(roce.REP)
 	goodbye := roce.CM{Kind: roce.DREQ, LocalID: 5, RemoteID: reply.LocalID, QP: reply.QP}
@@ -144,7 +144,7 @@ func TestDiallingFindsTheListenersMTU(t *testing.T) {
 	a, b := rig{}.station(t), rig{device: Options{MTU: 512}}.station(t)
 	listener := got(Listen(b.device, 0))
 	dialled := a.dial(listener.Addr())
-	got(got(listener.Next(b.ctx)).Accept(b.ctx, b.qp, ConnOptions{}))
+	got(got(listener.Next(b.ctx)).Accept(b.ctx, b.qp, CMOptions{}))
 	got(dialled())
 	a.send(SendRequest{Op: Write, Segments: a.at(0, 5000), Remote: b.mr.Remote(0)})
 	a.expect(0, Success)
@@ -167,7 +167,7 @@ func TestADialThatTimesOutSaysWhy(t *testing.T) {
 	// The host refuses to send to loopback's broadcast address, as it does without a route.
 	for addr, isRefused := range map[netip.Addr]bool{someLoopback(): false, netip.MustParseAddr("127.255.255.255"): true} {
 		ctx, cancel := context.WithTimeout(s.ctx, 20*time.Millisecond)
-		_, err := Dial(ctx, s.qp, netip.AddrPortFrom(addr, 1), ConnOptions{})
+		_, err := Dial(ctx, s.qp, netip.AddrPortFrom(addr, 1), CMOptions{})
 		cancel()
 		if !errors.Is(err, context.DeadlineExceeded) || !strings.Contains(err.Error(), "no answer from "+addr.String()) || errors.Is(err, syscall.EACCES) != isRefused {
 			t.Errorf("%v: %v", addr, err)

@@ -38,7 +38,7 @@ func TestEveryByteArrivesOnceAndInOrder(t *testing.T) {
 					}
 				})
 				sender, receiver := a.device.Counters(), b.device.Counters()
-				if chances[0]+chances[2] > 0 && (sender.Resent == 0 || receiver.OutOfSequence == 0) || chances[1] > 0 && receiver.Duplicates == 0 {
+				if chances[0]+chances[2] > 0 && (sender.Retransmitted == 0 || receiver.OutOfSequence == 0) || chances[1] > 0 && receiver.Duplicates == 0 {
 					t.Errorf("the faults did not show: %+v, %+v", sender, receiver)
 				}
 			})

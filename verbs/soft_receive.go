@@ -144,6 +144,10 @@ func (qp *softQueuePair) handleData(p *packet, h transport.Header) {
 	delivered := action.Completed > 0 && p.Opcode.UsesReceive()
 	if delivered {
 		qp.deliver(p)
+		if qp.receiveResults.err != nil { // it has overrun, so the peer must not hear that this arrived
+			qp.enterFailed()
+			return
+		}
 	}
 	switch d := qp.device; {
 	case !action.Respond || qp.options.Service != RC:

@@ -140,7 +140,7 @@ func (qp *softQueuePair) sendRequest(now units.Time) {
 	p := qp.parts.at(index)
 	r, offset := qp.requestOf(p), p.offset+int64(within)
 	if qp.requester.Resending() {
-		qp.device.count.Resent++
+		qp.device.count.Retransmitted++
 	}
 	next := qp.requester.Next(now, !qp.fitsWindow(1))
 	var h roce.Headers // a literal would be built elsewhere and copied

@@ -52,7 +52,7 @@ func TestIPv6(t *testing.T) {
 	b := a.sibling(QueuePairOptions{})
 	listener := got(Listen(b.device, 0))
 	dialled := a.dial(listener.Addr())
-	got(got(listener.Next(b.ctx)).Accept(b.ctx, b.qp, ConnOptions{}))
+	got(got(listener.Next(b.ctx)).Accept(b.ctx, b.qp, CMOptions{}))
 	got(dialled())
 	runStream(a, b, 1)
 
@@ -64,6 +64,20 @@ func TestIPv6(t *testing.T) {
 	if c := datagrams.expect(1, Success); c.From != netip.IPv6Loopback() || c.TrafficClass != 26<<2|ecnCapable {
 		t.Errorf("received %+v", c)
 	}
+}
+
+func TestAMessageWhoseCompletionIsLostIsNotAcknowledged(t *testing.T) {
+	a, b := rig{}.station(t), rig{}.station(t)
+	b.cq = got(b.device.NewCompletionQueue(CompletionQueueOptions{Size: 1}))
+	b.qp = got(b.pd.NewQueuePair(b.cq, QueuePairOptions{}))
+	connect(a, b, ConnectOptions{Timeout: 20 * time.Millisecond})
+	for id, status := range []Status{Success, RetriesExceeded} {
+		b.receive(uint64(id))
+		a.send(SendRequest{ID: uint64(id)})
+		a.expect(uint64(id), status)
+	}
+	b.expectState(Failed)
+	b.expect(0, Success)
 }
 
 func TestEachDatagramHasItsOwnRoute(t *testing.T) {

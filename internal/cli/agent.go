@@ -41,7 +41,7 @@ Exit status: 0 after an interrupt or --once, 2 for bad input or if it cannot run
 		Args: cobra.NoArgs,
 		RunE: f.run,
 	}
-	cmd.Flags().StringVar(&f.listen, "listen", "127.0.0.1:9791", "serve /metrics at this `address`, without authentication")
+	cmd.Flags().StringVar(&f.listen, "listen", "127.0.0.1:"+agentPort, "serve /metrics at this `address`, without authentication")
 	cmd.Flags().BoolVar(&f.once, "once", false, "print the counters in Prometheus's text format, and end")
 	cmd.Flags().StringVar(&f.sysfs, "sysfs", counters.Sysfs, "the `folder` that stands for /sys")
 	f.pingmesh.addFlags(cmd)
@@ -78,9 +78,9 @@ func (f *agentFlags) run(cmd *cobra.Command, _ []string) error {
 		return a.Print(cmd.OutOrStdout())
 	}
 	if f.listen == "" { // which Go would take for every address
-		return usageError(cmd, errors.New("--listen needs an address and a port"))
+		return usageError(cmd, errors.New("--listen needs an address"))
 	}
-	listener, err := net.Listen("tcp", f.listen)
+	listener, err := net.Listen("tcp", withPort(f.listen, agentPort))
 	if err != nil {
 		return fmt.Errorf("--listen: %w", err)
 	}

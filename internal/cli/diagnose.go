@@ -69,12 +69,13 @@ func (f *diagnoseFlags) run(cmd *cobra.Command, args []string) (err error) {
 	}
 	if err == nil && f.json {
 		err = printJSON(cmd.OutOrStdout(), struct {
+			Version   int                 `json:"version"`
 			Findings  []diagnose.Incident `json:"findings"`
 			Changes   []diagnose.Change   `json:"changes"`
 			Coverage  diagnose.Coverage   `json:"coverage"`
 			Notes     []string            `json:"notes"`
 			Simulated bool                `json:"simulated"`
-		}{found.Incidents, append([]diagnose.Change{}, found.Changes...), found.Coverage, notes, isRun})
+		}{1, found.Incidents, append([]diagnose.Change{}, found.Changes...), found.Coverage, notes, isRun})
 	} else if err == nil {
 		err = report.Diagnosis(cmd.OutOrStdout(), found, notes, isRun)
 	}

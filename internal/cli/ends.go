@@ -29,9 +29,9 @@ Exit status: 0 if the test ran to its end, 1 if it failed or was interrupted, 2 
 // endFlags are what ping and perf have in common.
 type endFlags struct {
 	measure.Options
-	size units.Bytes
-	dscp int
-	json bool
+	size, mtu units.Bytes
+	dscp      int
+	json      bool
 }
 
 func (f *endFlags) declare(cmd *cobra.Command) {
@@ -40,15 +40,26 @@ func (f *endFlags) declare(cmd *cobra.Command) {
 	flags.StringVar(&f.Device.NIC, "nic", "", "use this RDMA `device`, such as mlx5_0; needs the build tag ibverbs")
 	flags.IntVar(&f.Iters, "iters", 0, "how many `messages` to send")
 	flags.Func("size", "the `bytes` in a message, such as 512 or 64KiB", func(text string) error { return f.size.UnmarshalText([]byte(text)) })
-	flags.IntVar(&f.Device.MTU, "mtu", 0, "the `bytes` of payload in a packet: 256, 512, 1024, 2048 or 4096")
+	flags.Func("mtu", "the `bytes` of payload in a packet: 256, 512, 1024, 2048 or 4096", func(text string) error { return f.mtu.UnmarshalText([]byte(text)) })
 	flags.IntVar(&f.dscp, "dscp", 0, "the `DSCP` of this end's packets, which picks their class")
 	flags.Uint32Var(&f.Route.FlowLabel, "flow-label", 0, "picks the UDP source port, and so one of ECMP's paths: 49152 plus this `number`")
 	flags.Uint16Var(&f.Port, "port", 18515, "the TCP `port` at which the ends meet")
-	flags.TextVar(&f.Listen, "listen", netip.Addr{}, "as the server, meet at this `IP` address and not that of --bind")
+	flags.Func("listen", "as the server, meet at this `address` and not that of --bind; it may have the port", f.setListen)
 	flags.Uint16Var(&f.Device.UDPPort, "udp-port", 4791, "the UDP `port` of both ends' software devices")
 	flags.DurationVar(&f.Timeout, "timeout", 10*time.Second, "give up after this `time` without progress")
 	flags.DurationVar(&f.AckTimeout, "ack-timeout", 134*time.Millisecond, "under RC, resend after this `time`, at most 7 times running")
 	flags.BoolVar(&f.json, "json", false, "print the result as JSON")
+}
+
+func (f *endFlags) setListen(text string) (err error) {
+	if whole, err := netip.ParseAddrPort(text); err == nil {
+		f.Listen, f.Port = whole.Addr(), whole.Port()
+		return nil
+	}
+	if f.Listen, err = netip.ParseAddr(strings.Trim(text, "[]")); err != nil {
+		return errors.New("expected an IP address, with or without a port")
+	}
+	return nil
 }
 
 const maxIters, maxMessageSize = 100_000_000, 1 << 30
@@ -69,7 +80,7 @@ func (f *endFlags) settle(cmd *cobra.Command, servers []string) error {
 		return errors.New("--iters must be from 1 to 100 million")
 	case given("size") && (f.size < 1 || f.size > maxMessageSize):
 		return errors.New("--size must be from 1 byte to 1GiB")
-	case given("mtu") && !slices.Contains([]int{256, 512, 1024, 2048, 4096}, f.Device.MTU):
+	case given("mtu") && !slices.Contains([]units.Bytes{256, 512, 1024, 2048, 4096}, f.mtu):
 		return errors.New("--mtu must be 256, 512, 1024, 2048 or 4096")
 	case f.dscp < 0 || f.dscp > 63:
 		return errors.New("--dscp must be from 0 to 63")
@@ -82,7 +93,7 @@ func (f *endFlags) settle(cmd *cobra.Command, servers []string) error {
 	case len(servers) == 1:
 		f.Server = strings.Trim(servers[0], "[]")
 	}
-	f.Size, f.Route.TrafficClass = int(f.size), uint8(f.dscp<<2)
+	f.Size, f.Device.MTU, f.Route.TrafficClass = int(f.size), int(f.mtu), uint8(f.dscp<<2)
 	f.Notice = func(message string) { fmt.Fprintln(cmd.ErrOrStderr(), message) }
 	return nil
 }

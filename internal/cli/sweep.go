@@ -129,7 +129,11 @@ func (f *sweepFlags) run(cmd *cobra.Command, args []string) error {
 
 // grid gives no files if the path is a sweep's folder.
 func (f *sweepFlags) grid(ctx context.Context, cmd *cobra.Command, path string) (*sweep.Grid, sweep.Files, error) {
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
+	info, err := os.Stat(path)
+	if errors.Is(err, os.ErrNotExist) && f.out == "" {
+		return nil, nil, problem.At(path, 0, "no such file or folder")
+	}
+	if err == nil && info.IsDir() {
 		for _, name := range []string{"vary", "set", "seed", "seeds", "out", "topology", "tables", "config", "compat"} {
 			if cmd.Flags().Changed(name) {
 				return nil, nil, usageError(cmd, fmt.Errorf("--%s needs the scenario; a folder goes on as it began", name))

@@ -61,7 +61,7 @@ Exit status: 0 after an interrupt, 2 for bad input or if it cannot run.`,
 	flags.DurationVar(&f.options.Timeout, "timeout", watch.DefaultTimeout, "the `time` that a poll may take")
 	flags.DurationVar(&f.options.SettingsEvery, "config-interval", watch.DefaultSettingsEvery, "the `time` between readings of a running configuration")
 	flags.DurationVar(&f.options.Window, "window", watch.DefaultWindow, "keep this much `time` of each port's history")
-	flags.StringVar(&f.listen, "listen", "127.0.0.1:9792", "serve at this `address`; beyond loopback it needs a token")
+	flags.StringVar(&f.listen, "listen", "127.0.0.1:"+watchPort, "serve at this `address`; beyond loopback it needs a token")
 	flags.StringVar(&f.tokenFile, "token-file", "", "ask every request for the token in this `file`")
 	flags.StringVar(&f.tokenEnv, "token-env", "", "ask every request for the token in this environment `variable`")
 	flags.StringVar(&f.certFile, "cert-file", "", "serve HTTPS, with the certificate in this `file`")
@@ -134,9 +134,9 @@ func (f *watchFlags) run(cmd *cobra.Command, args []string) error {
 }
 
 func (f *watchFlags) listener(cmd *cobra.Command, token string) (listener net.Listener, scheme string, err error) {
-	address, err := net.ResolveTCPAddr("tcp", f.listen)
+	address, err := net.ResolveTCPAddr("tcp", withPort(f.listen, watchPort))
 	if err != nil || f.listen == "" {
-		return nil, "", fmt.Errorf("--listen: %w", cmp.Or(err, errors.New("it needs an address and a port")))
+		return nil, "", fmt.Errorf("--listen: %w", cmp.Or(err, errors.New("it needs an address")))
 	}
 	if err := watch.MayListen(address.IP, token); err != nil {
 		return nil, "", err

@@ -20,7 +20,7 @@ type dialled struct {
 func call(a *end, listener *verbs.Listener, privateData []byte) (*verbs.ConnRequest, <-chan dialled) {
 	ctx, result := within(a.t, patience), make(chan dialled, 1)
 	go func() {
-		conn, err := verbs.Dial(ctx, a.qp, listener.Addr(), verbs.ConnOptions{ConnectOptions: unhurried, PrivateData: privateData})
+		conn, err := verbs.Dial(ctx, a.qp, listener.Addr(), verbs.CMOptions{ConnectOptions: unhurried, PrivateData: privateData})
 		result <- dialled{conn, err}
 	}()
 	request, err := listener.Next(ctx)
@@ -33,7 +33,7 @@ func connect(a, b *end, listener *verbs.Listener) (dialling, accepting *verbs.Co
 	t.Helper()
 	question, answer := a.memory[:56], a.memory[100:][:196]
 	request, result := call(a, listener, question)
-	accepting, err := request.Accept(within(t, patience), b.qp, verbs.ConnOptions{PrivateData: answer})
+	accepting, err := request.Accept(within(t, patience), b.qp, verbs.CMOptions{PrivateData: answer})
 	check(t, err)
 	got := <-result
 	check(t, got.err)
@@ -82,7 +82,7 @@ func TestConnectionsOutliveTheirListener(t *testing.T) {
 	connect(a, b, listener)
 	check(t, listener.Close())
 	a.do(verbs.SendRequest{Op: verbs.Write, Segments: a.at(0, 10), Remote: b.mr.Remote(0)})
-	wantError(t, "dialling again", second(verbs.Dial(within(t, patience), a.qp, listener.Addr(), verbs.ConnOptions{})), verbs.ErrState)
+	wantError(t, "dialling again", second(verbs.Dial(within(t, patience), a.qp, listener.Addr(), verbs.CMOptions{})), verbs.ErrState)
 }
 
 func TestRefusals(t *testing.T) {
@@ -95,7 +95,7 @@ func TestRefusals(t *testing.T) {
 		check(t, a.qp.Reset())
 	}
 	listener := must(verbs.Listen(b.device, 0))
-	isRejected(second(verbs.Dial(within(t, patience), a.qp, netip.AddrPortFrom(b.device.Addr(), listener.Addr().Port()^1), verbs.ConnOptions{})), 8, "")
+	isRejected(second(verbs.Dial(within(t, patience), a.qp, netip.AddrPortFrom(b.device.Addr(), listener.Addr().Port()^1), verbs.CMOptions{})), 8, "")
 
 	request, result := call(a, listener, nil)
 	check(t, request.Reject([]byte("busy")))
@@ -125,5 +125,5 @@ func TestDiallingAndListeningEndWithTheirContext(t *testing.T) {
 	a, b := newEnds(t, verbs.QueuePairOptions{})
 	listener := must(verbs.Listen(b.device, 0))
 	wantError(t, "listening", second(listener.Next(within(t, lull))), context.DeadlineExceeded)
-	wantError(t, "dialling", second(verbs.Dial(within(t, lull), a.qp, listener.Addr(), verbs.ConnOptions{})), context.DeadlineExceeded)
+	wantError(t, "dialling", second(verbs.Dial(within(t, lull), a.qp, listener.Addr(), verbs.CMOptions{})), context.DeadlineExceeded)
 }

@@ -175,7 +175,7 @@ func one(counts bool) int64 {
 }
 
 func (d *decoder) finish() *Summary {
-	d.DurationNs = int64(d.latest - d.earliest)
+	d.Version, d.DurationNs = 1, int64(d.latest-d.earliest)
 	rows := d.streams.rows()
 	d.QueuePairs, d.Pauses = make([]QueuePair, len(rows)), d.pauses.list()
 	for i := range rows {

@@ -9,6 +9,7 @@ import (
 
 // Summary is what a capture holds.
 type Summary struct {
+	Version int   `json:"version"`
 	Packets int64 `json:"packets"`
 	RoCE    int64 `json:"roce"` // with CM and CNPs
 	BadICRC int64 `json:"bad_icrc"`

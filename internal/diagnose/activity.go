@@ -18,6 +18,8 @@ type Activity struct {
 	// These are for each second. Drops and errors are those that the port itself counted.
 	PauseFrames, Marks, Drops, Errors float64
 	IsDown                            bool
+	// Lacks has those of QueuedBytes, Marks, EgressDrops and CRCErrors that the port itself did not give.
+	Lacks telemetry.Set
 }
 
 // Ports yields every port with its device and its name: those of the cabling under their own ids, and then any others.
@@ -59,6 +61,14 @@ func (e *Engine) Activity(of graph.PortID) (a Activity) {
 		}
 	}
 	a.Drops = max(drops, wholeDrops)
+	var has telemetry.Set
+	if e.isFresh(p.counted) {
+		has, _ = p.counters()
+	}
+	if has.Has(telemetry.IngressDrops) {
+		has |= 1 << telemetry.EgressDrops
+	}
+	a.Lacks = (1<<telemetry.QueuedBytes | 1<<telemetry.Marks | 1<<telemetry.EgressDrops | 1<<telemetry.CRCErrors) &^ has
 	return a
 }
 

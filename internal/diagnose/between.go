@@ -24,13 +24,14 @@ const assumedApart = 10 * telemetry.Second
 // Between diagnoses a single interval. It fails where it could only say, wrongly, that all is well.
 func Between(cabling *telemetry.Cabling, r Readings) (Report, error) {
 	var gaps []string
+	keepsTimes := func(string) bool { return r.Apart == 0 }
 	if r.Apart == 0 {
-		if least, isOff := r.leastApart(cabling); isOff {
-			r.Apart = max(assumedApart, least)
-			gaps = append(gaps, fmt.Sprintf("The readings' times are too close for what was counted, so they are taken to be %s apart. Give the real time with --interval.", duration(r.Apart)))
+		if guess, isOff := r.guessApart(cabling); isOff {
+			r.Apart, keepsTimes = guess.apart, guess.isSound
+			gaps = append(gaps, fmt.Sprintf("The times of %s are too close for what was counted, so the readings are taken to be %s apart. Give the real time with --interval.", guess.devices, duration(r.Apart)))
 		}
 	}
-	e, last := r.observe(cabling)
+	e, last := r.observe(cabling, keepsTimes)
 	changes := e.takeChanges(r.Changes, last)
 	report := e.Diagnose(last)
 	rose, fell := e.directions()
@@ -80,15 +81,17 @@ func (e *Engine) directions() (rose, fell bool) {
 	return rose, fell
 }
 
-func (r *Readings) observe(cabling *telemetry.Cabling) (e *Engine, last telemetry.Instant) {
+func (r *Readings) observe(cabling *telemetry.Cabling, keepsTimes func(device string) bool) (e *Engine, last telemetry.Instant) {
 	e = New(cabling, Options{Once: true})
 	for _, s := range r.After {
 		last = max(last, s.At)
 	}
 	for i, s := range slices.Concat(r.Before, r.After) {
-		if r.Apart > 0 && i < len(r.Before) {
+		switch {
+		case keepsTimes(s.Device):
+		case i < len(r.Before):
 			s.At = last - r.Apart
-		} else if r.Apart > 0 {
+		default:
 			s.At = last
 		}
 		e.Observe(&s)
@@ -96,25 +99,59 @@ func (r *Readings) observe(cabling *telemetry.Cabling) (e *Engine, last telemetr
 	return e, last
 }
 
-// leastApart is the time that the busiest port needed, and whether the snapshots' own times cannot be right.
-func (r Readings) leastApart(cabling *telemetry.Cabling) (least telemetry.Instant, isOff bool) {
-	own, _ := r.observe(cabling)
-	r.Apart = assumedApart
-	e, _ := r.observe(cabling)
-	for id := range e.ports {
-		p, seconds := &e.ports[id], 0.0
-		for _, l := range p.lanes {
-			seconds = max(seconds, max(l.gain(telemetry.PausedNs), l.gain(telemetry.PausingNs))/1e9, l.gain(telemetry.XmitWait)*waitTick/p.bytesPerSecond())
-			if p.rate > 0 {
-				seconds = max(seconds, max(l.gain(telemetry.TxBytes), l.gain(telemetry.RxBytes))/p.bytesPerSecond())
-			}
+// A guess is the time between the readings of the devices whose own times cannot be right.
+type guess struct {
+	apart   telemetry.Instant
+	devices string
+	isSound func(device string) bool
+}
+
+// guessApart takes the time that the busiest port needed, or that of the devices whose times allow for it.
+func (r Readings) guessApart(cabling *telemetry.Cabling) (g guess, isOff bool) {
+	const slack = 2 // a file is written a while after its counters are read
+	own, _ := r.observe(cabling, func(string) bool { return true })
+	r.Apart, g.apart = assumedApart, assumedApart
+	e, _ := r.observe(cabling, func(string) bool { return false })
+	givenFor := func(id deviceID) telemetry.Instant {
+		if given := own.devices[id].counted; given.seen == 2 {
+			return given.length()
 		}
-		needed := telemetry.Instant(min(seconds, 1e9) * 1e9)
-		if least = max(least, needed); p.counted.seen == 2 {
-			const slack = 2 // a file is written a while after its counters are read
-			given := own.devices[p.device].counted
-			isOff = isOff || given.seen < 2 || given.length() < max(telemetry.Second/2, needed/slack)
+		return 0
+	}
+	for id := range e.ports {
+		if p := &e.ports[id]; p.counted.seen == 2 {
+			g.apart = max(g.apart, p.timeNeeded())
+			isOff = isOff || givenFor(p.device) < max(telemetry.Second/2, p.timeNeeded()/slack)
 		}
 	}
-	return least, isOff
+	least := g.apart / slack
+	var sound []telemetry.Instant
+	var unsound []deviceID
+	for id := range deviceID(len(e.devices)) {
+		if givenFor(id) >= least {
+			sound = append(sound, givenFor(id))
+		} else if !e.isSilent(id) {
+			unsound = append(unsound, id)
+		}
+	}
+	if slices.Sort(sound); sound != nil {
+		g.apart = max(g.apart, sound[len(sound)/2])
+	}
+	g.devices, g.isSound = e.some(unsound), func(name string) bool {
+		id := own.findDevice(name)
+		return id != noDevice && givenFor(id) >= least
+	}
+	return g, isOff
+}
+
+// timeNeeded is the least in which the port can have counted what it did.
+func (p *port) timeNeeded() telemetry.Instant {
+	seconds := 0.0
+	for _, l := range p.lanes {
+		seconds = max(seconds, max(l.gain(telemetry.PausedNs), l.gain(telemetry.PausingNs))/1e9, l.gain(telemetry.XmitWait)*waitTick/p.bytesPerSecond())
+		if p.rate > 0 {
+			seconds = max(seconds, max(l.gain(telemetry.TxBytes), l.gain(telemetry.RxBytes))/p.bytesPerSecond())
+		}
+	}
+	return telemetry.Instant(min(seconds, 1e9) * 1e9)
 }

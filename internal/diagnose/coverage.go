@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/sluice/sluice/internal/telemetry"
@@ -38,7 +39,8 @@ var needs = []need{
 func (e *Engine) coverage() Coverage {
 	c := Coverage{Gaps: []string{}}
 	var silent [2][]deviceID
-	var uncabled, wasReset []deviceID
+	var uncabled, misnamed, wasReset []deviceID
+	var example string
 	lacking := make([][]deviceID, len(needs))
 	for i := range e.devices {
 		id, d := deviceID(i), &e.devices[i]
@@ -56,6 +58,10 @@ func (e *Engine) coverage() Coverage {
 		has, reset := e.countersOf(d)
 		if *reporting++; !e.isCabled(id) {
 			uncabled = append(uncabled, id)
+		} else if own, cabled := e.unmatchedPorts(d); own != noPort && cabled != noPort {
+			if misnamed = append(misnamed, id); example == "" {
+				example = fmt.Sprintf("the counters have %s, and the cabling %s", e.portName(own), e.portName(cabled))
+			}
 		}
 		if reset {
 			wasReset = append(wasReset, id)
@@ -74,6 +80,9 @@ func (e *Engine) coverage() Coverage {
 	gap("No recent counters from the switches %s. Their links are seen from the other end, and their drops and buffers not at all.", silent[0])
 	gap("No recent counters from the hosts %s. Their pauses are seen from their switches.", silent[1])
 	gap("No cabling for %s, so pauses cannot be followed through them.", uncabled)
+	if misnamed != nil {
+		c.Gaps = append(c.Gaps, fmt.Sprintf("Ports of %s are not tied to their links, so one fault may show as two: %s. Give the cabling the devices' own names.", e.some(misnamed), example))
+	}
 	gap("Counters of %s were reset or wrapped, so the last interval of those ports is left out.", wasReset)
 	for n, need := range needs {
 		gap(need.gap, lacking[n])
@@ -85,13 +94,31 @@ func (e *Engine) coverage() Coverage {
 	return c
 }
 
+// unmatchedPorts finds a port with counters and no cable, and one with a cable and no counters.
+func (e *Engine) unmatchedPorts(d *device) (own, cabled portID) {
+	own, cabled = noPort, noPort
+	for _, id := range slices.Backward(d.ports) {
+		if p := &e.ports[id]; p.peer == noPort {
+			own = id
+		} else if p.counted.seen == 0 {
+			cabled = id
+		}
+	}
+	return own, cabled
+}
+
 func (e *Engine) countersOf(d *device) (has telemetry.Set, wasReset bool) {
 	for _, id := range d.ports {
-		p := &e.ports[id]
-		for priority, l := range p.lanes {
-			if has |= p.zeros[priority]; l != nil {
-				has, wasReset = has|l.present, wasReset || l.wasReset
-			}
+		own, reset := e.ports[id].counters()
+		has, wasReset = has|own, wasReset || reset
+	}
+	return has, wasReset
+}
+
+func (p *port) counters() (has telemetry.Set, wasReset bool) {
+	for priority, l := range p.lanes {
+		if has |= p.zeros[priority]; l != nil {
+			has, wasReset = has|l.present, wasReset || l.wasReset
 		}
 	}
 	return has, wasReset

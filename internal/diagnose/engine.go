@@ -23,6 +23,7 @@ type Engine struct {
 	isLast           bool
 	lossless, marked prioritySet
 	firings          map[laneID]firings
+	linkDowns        map[portID]firings
 	paths            *paths // made when probes are first lost
 	// Until then, probes of a priority may be lost to a storm or a deadlock, or merely be late.
 	excusedUntil [telemetry.WholePort + 1]telemetry.Instant
@@ -45,7 +46,7 @@ func New(cabling *telemetry.Cabling, options Options) *Engine {
 		lossless = 1 << telemetry.WholePort
 	}
 	return &Engine{
-		fabric: newFabric(cabling), options: options, lossless: lossless, firings: map[laneID]firings{},
+		fabric: newFabric(cabling), options: options, lossless: lossless, firings: map[laneID]firings{}, linkDowns: map[portID]firings{},
 		ledger: ledger{cases: map[subject]*dossier{}},
 	}
 }
@@ -55,6 +56,7 @@ func (e *Engine) Diagnose(now telemetry.Instant) Report {
 	e.now = now
 	r := &round{Engine: e}
 	r.findDownLinks()
+	r.findBounces()
 	r.findCorruption()
 	for priority := range telemetry.WholePort + 1 {
 		if (e.lossless | e.marked).has(priority) {
@@ -68,6 +70,7 @@ func (e *Engine) Diagnose(now telemetry.Instant) Report {
 		}
 	}
 	r.findSilentPaths()
+	r.findRetransmissions()
 	e.record(r.suspicions)
 	return Report{Incidents: e.ledger.incidents(), Coverage: e.coverage()}
 }

@@ -62,12 +62,19 @@ type port struct {
 // An interval is between a device's last two snapshots.
 type interval struct {
 	from, to telemetry.Instant
-	seen     uint8 // snapshots, up to two
+	pace     telemetry.Instant // its length, unless that jumped, as it does over an outage
+	seen     uint8             // snapshots, up to two
 }
 
 func (i interval) length() telemetry.Instant { return i.to - i.from }
 
-func (i interval) next(at telemetry.Instant) interval { return interval{i.to, at, min(2, i.seen+1)} }
+func (i interval) next(at telemetry.Instant) interval {
+	pace := at - i.to
+	if i.seen == 2 {
+		pace = min(pace, 2*i.pace)
+	}
+	return interval{i.to, at, pace, min(2, i.seen+1)}
+}
 
 // missedPolls is how many in a row make a device's last interval too old to go by.
 const missedPolls = 3

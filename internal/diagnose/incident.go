@@ -47,6 +47,9 @@ const (
 	SmallAlpha       Kind = "small-alpha"
 	WatchdogFired    Kind = "watchdog-fired"
 	LinkDown         Kind = "link-down"
+	FlappingLink     Kind = "flapping-link"
+	HeldBack         Kind = "held-back"
+	Retransmitting   Kind = "retransmitting"
 	HostLinkDown     Kind = "host-link-down"
 	Incast           Kind = "incast"
 	Overload         Kind = "overload"
@@ -67,11 +70,14 @@ var natures = []nature{
 	{LosslessDrops, finding.LosslessDrop, finding.Error, 1},
 	{SilentPath, finding.SilentDrop, finding.Warning, 3},
 	{CorruptingLink, finding.LinkErrors, finding.Warning, 2},
+	{FlappingLink, finding.LinkFlapping, finding.Warning, 1},
 	{SlowReceiver, finding.SlowReceiver, finding.Warning, 3},
 	{LostLink, finding.CongestionSpreading, finding.Warning, 2},
 	{SmallAlpha, finding.CongestionSpreading, finding.Warning, 3},
 	{WatchdogFired, finding.WatchdogFired, finding.Warning, 1},
 	{LinkDown, finding.LinkDown, finding.Warning, 1},
+	{HeldBack, finding.CongestionSpreading, finding.Warning, 3},
+	{Retransmitting, finding.Retransmission, finding.Warning, 3},
 	{HostLinkDown, finding.LinkDown, finding.Info, 1},
 	{Incast, finding.Incast, finding.Info, 1},
 	{Overload, finding.LinkOverloaded, finding.Info, 1},

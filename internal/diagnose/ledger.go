@@ -39,7 +39,7 @@ const (
 	ofLinkState
 	ofLinkErrors
 	ofTraffic
-	ofFabric // the port is a priority
+	ofFabric // the port is a priority, or noPort for all
 	ofProbes // there is no port
 )
 
@@ -118,7 +118,7 @@ func (d *dossier) add(s *suspicion) bool {
 	if so.count == 0 || s.seen.to-so.last > s.seen.length()/2 { // not the same interval again
 		so.count, so.last = so.count+1, s.seen.to
 	}
-	d.sightings[s.kind], d.seen.to, d.linger = so, max(d.seen.to, s.seen.to), max(s.linger, missedPolls*s.seen.length())
+	d.sightings[s.kind], d.seen.to, d.linger = so, max(d.seen.to, s.seen.to), max(s.linger, missedPolls*s.seen.pace)
 	if s.isGuess {
 		needed++
 	}

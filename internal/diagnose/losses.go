@@ -7,33 +7,6 @@ import (
 	"github.com/sluice/sluice/internal/telemetry"
 )
 
-func (r *round) findDownLinks() {
-	isDown := func(id portID) bool { return r.laneAt(id, telemetry.WholePort).level(telemetry.LinkIsDown) > 0 }
-	for i := range r.ports {
-		id, peer := portID(i), r.ports[i].peer
-		if peer < id || !isDown(id) && !isDown(peer) { // a port with no cable is expected to be down
-			continue
-		}
-		kind, seen, hosts := HostLinkDown, r.ports[id].counted, []deviceID{r.ports[id].device}
-		if !isDown(id) {
-			seen = r.ports[peer].counted
-		}
-		if r.joinsSwitches(id) {
-			kind, hosts, r.down = LinkDown, nil, append(r.down, id)
-		} else {
-			r.owner(id).lostAt[telemetry.WholePort] = r.now
-		}
-		r.suspect(suspicion{
-			subject: subject{ofLinkState, id}, kind: kind, seen: seen, isCertain: true,
-			tell: func(i *Incident) {
-				r.nameLink(i, id)
-				i.Message, i.Fix = fmt.Sprintf("The link %s is down.", r.linkName(id)), "Check its cable and transceivers, unless it was taken down on purpose."
-				i.Ports, i.Hosts, i.HostCount = []string{r.portName(id), r.portName(peer)}, r.names(hosts), len(hosts)
-			},
-		})
-	}
-}
-
 // manyErrors in one interval need not come again to count.
 const manyErrors = 10
 

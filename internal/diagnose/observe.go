@@ -121,7 +121,7 @@ func (e *Engine) observeLane(id portID, given *telemetry.Lane) {
 // advance leaves the whole interval unknown if any counter fell: the others may have been reset too, and since
 // have passed their old values.
 func (l *lane) advance(given *telemetry.Lane) {
-	l.known, l.wasReset = l.present&given.Present&(1<<telemetry.QueuedBytes-1), false
+	l.known, l.wasReset = l.present&(given.Present|given.AtCeiling)&(1<<telemetry.QueuedBytes-1), false
 	for c := range l.known.All {
 		if given.Values[c] < l.values[c] {
 			l.known, l.wasReset = 0, true
@@ -195,6 +195,9 @@ func (e *Engine) noteEvents(id laneID, l *lane) {
 	}
 	if l.level(telemetry.LinkIsDown)+l.gain(telemetry.LinkDowns) > 0 {
 		p.downAt = p.counted.to
+	}
+	if downs := l.gain(telemetry.LinkDowns); downs > 0 {
+		e.linkDowns[id.port] = e.linkDowns[id.port].add(downs, p.counted)
 	}
 	switch dropped := l.gain(telemetry.IngressDrops)+l.gain(telemetry.EgressDrops) > 0; {
 	case l.gain(telemetry.CRCErrors) > 0 || l.gain(telemetry.LinkDowns) > 0:

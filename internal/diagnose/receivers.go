@@ -121,27 +121,34 @@ func (p *pauses) findUnseenSources() {
 	}
 }
 
-// blameBeyondHosts is for when only victims report, with no cabling: they stand still, so all is not well.
+// blameBeyondHosts is for when only victims report, with no cabling: they are held for half the time, so all is not well.
 func (p *pauses) blameBeyondHosts() {
 	var t tree
 	for _, l := range p.links {
-		if l.receiver == noPort && p.owner(l.sender).isHost && p.hasLongStood(l) && l.heldFor() >= nearlyFull {
-			l.explained, t.links, t.hosts = true, append(t.links, l), append(t.hosts, p.ports[l.sender].device)
+		if l.receiver == noPort && p.owner(l.sender).isHost && (l.paused >= 0.5 || l.stalled && l.heldFor() >= nearlyFull) {
+			l.explained, t.links = true, append(t.links, l)
 		}
 	}
 	if t.links == nil {
 		return
 	}
-	first := t.links[0]
+	slices.SortStableFunc(t.links, func(a, b *link) int { return cmp.Compare(b.heldFor(), a.heldFor()) })
+	for _, l := range t.links {
+		t.hosts = append(t.hosts, p.ports[l.sender].device)
+	}
+	first, kind, what, source := t.links[0], HeldBack, "", "an incast, a slow receiver or a storm"
+	if p.hasLongStood(first) {
+		kind, what, source = PauseStorm, " and takes no traffic", "a storm or a deadlock"
+	}
 	p.suspect(suspicion{
-		subject: subject{ofSwitch, first.sender}, kind: PauseStorm, seen: first.seen, isGuess: true, weight: float64(len(t.hosts)),
+		subject: subject{ofFabric, noPort}, kind: kind, seen: first.seen, isGuess: kind == PauseStorm, weight: float64(len(t.hosts)),
 		tell: func(i *Incident) {
 			i.Where = p.portName(first.sender)
 			i.Culprit = "beyond " + i.Where
-			i.Message = fmt.Sprintf("The switch on %s keeps %s%s and takes no traffic. The host is a victim: the source is a storm or a deadlock that these counters do not reach.",
-				i.Where, p.pausing(first), p.inPriority())
+			i.Message = fmt.Sprintf("The switch on %s keeps %s%s%s. The host is a victim: the source is %s that these counters do not reach.",
+				i.Where, p.pausing(first), p.inPriority(), what, source)
 			i.Fix = "Add the counters of that switch and of the other hosts, and the cabling."
-			p.list(i, t.links, slices.Compact(t.hosts))
+			p.list(i, t.links, t.hosts)
 		},
 	})
 }

@@ -102,6 +102,7 @@ const (
 const (
 	WatchdogFlapping Code = "watchdog-flapping"
 	LinkDown         Code = "link-down"
+	LinkFlapping     Code = "link-flapping"
 	Incast           Code = "incast"
 	LinkOverloaded   Code = "link-overloaded"
 )

@@ -156,6 +156,18 @@ func (c Counts) sum(names ...string) (total uint64, present bool) {
 	return total, true
 }
 
+// sumAtCeiling is for a sum that is absent, and reports whether narrow counters that are full are the only reason.
+func (c Counts) sumAtCeiling(names ...string) (total uint64, stopped bool) {
+	for _, name := range names {
+		value, present := c[name]
+		if !present || value == math.MaxUint64 {
+			return 0, false
+		}
+		total += value
+	}
+	return total, true
+}
+
 // HasErrors reports whether an InfiniBand port has counted an error or a wait.
 func (c Counts) HasErrors() bool {
 	return c["symbol_error"]|c["port_rcv_errors"]|c["link_downed"]|c["port_xmit_discards"]|c["port_xmit_wait"] != 0

@@ -23,12 +23,12 @@ type Result struct {
 	RDMA *Figures `json:"rdma"` // nil if the test failed
 	TCP  *Figures `json:"tcp,omitempty"`
 
-	Resent   *uint64 `json:"retransmitted"` // a NIC does not tell
-	Timeouts uint64  `json:"timeouts"`
-	NAKs     uint64  `json:"naks"`
-	RNRNAKs  uint64  `json:"rnr_naks"`
-	Marked   uint64  `json:"marked"`
-	CNPs     uint64  `json:"cnps"`
+	Retransmitted *uint64 `json:"retransmitted"` // a NIC does not tell
+	Timeouts      uint64  `json:"timeouts"`
+	NAKs          uint64  `json:"naks"`
+	RNRNAKs       uint64  `json:"rnr_naks"`
+	Marked        uint64  `json:"marked"`
+	CNPs          uint64  `json:"cnps"`
 
 	Interrupted bool              `json:"interrupted"`
 	Findings    []finding.Finding `json:"findings"`

@@ -100,7 +100,7 @@ func (s *session) count() {
 	r.Timeouts, r.NAKs, r.RNRNAKs = c.Timeouts, c.NAKsSent+c.NAKsReceived, c.RNRNAKsSent+c.RNRNAKsReceived
 	r.Marked, r.CNPs = c.Marked, c.CNPsReceived
 	if s.isSoftware() {
-		r.Resent = &c.Resent
+		r.Retransmitted = &c.Retransmitted
 	}
 }
 

@@ -1,6 +1,7 @@
 package measure
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"syscall"
 
 	"github.com/sluice/sluice/internal/finding"
+	"github.com/sluice/sluice/internal/roce"
 	"github.com/sluice/sluice/verbs"
 )
 
@@ -147,8 +149,8 @@ func (s *session) silence(arrived int) *trouble {
 		message += fmt.Sprintf(" TCP went to another address, %v.", s.tcpPeer())
 	}
 	return &trouble{finding.NoRDMAPath, message, fmt.Sprintf(
-		"Check that %v and %v reach each other, that both are RoCE v2 GIDs, and that UDP port 4791 passes. If --size 16 works, a link's MTU is too small.",
-		s.result.GID, s.result.PeerGID)}
+		"Check that %v and %v reach each other, that both are RoCE v2 GIDs, and that UDP port %d is that of both and passes. If --size 16 works, a link's MTU is too small.",
+		s.result.GID, s.result.PeerGID, cmp.Or(s.Device.UDPPort, roce.Port))}
 }
 
 // vanished is for a peer that answered probes, and in the end is silent on TCP too.
@@ -182,7 +184,7 @@ const unreliableFix = "Under UC and UD no acknowledgement holds a sender back, s
 
 func (s *session) warnOfResending() {
 	switch r := &s.result; {
-	case r.NAKs > 0 || r.Resent != nil && *r.Resent > 0 && r.Timeouts+r.RNRNAKs == 0: // a gap in a READ's answer brings no NAK
+	case r.NAKs > 0 || r.Retransmitted != nil && *r.Retransmitted > 0 && r.Timeouts+r.RNRNAKs == 0: // a gap in a READ's answer brings no NAK
 		s.note(finding.Warning, &trouble{finding.PacketLoss, "Packets were lost or reordered. Resending them is in the figures.", lossFix})
 	case r.Timeouts > 0:
 		s.note(finding.Warning, &trouble{finding.Retransmission, "Acknowledgements were overdue, and those waits are in the figures.",

@@ -27,8 +27,8 @@ func Measurement(w io.Writer, r *measure.Result) error {
 	}
 	if r.RDMA != nil {
 		resent := ""
-		if r.Resent != nil {
-			resent = counted(int64(*r.Resent), "packet") + " resent, "
+		if r.Retransmitted != nil {
+			resent = counted(int64(*r.Retransmitted), "packet") + " resent, "
 		}
 		p.line("Counters", fmt.Sprintf("%s%s, %s, %s; %s, %s", resent, counted(int64(r.Timeouts), "timeout"),
 			counted(int64(r.NAKs), "NAK"), counted(int64(r.RNRNAKs), "RNR NAK"), counted(int64(r.Marked), "ECN mark"), counted(int64(r.CNPs), "CNP")))

@@ -164,7 +164,10 @@ func causeOf(r *sweep.Record) string {
 	if r.Error != "" {
 		return "failed: " + r.Error
 	}
-	words := []string{r.Ended}
+	var words []string
+	if r.Ended != "drained" { // which is how a sound run ends
+		words = append(words, r.Ended)
+	}
 	if r.Figures[sweep.Unfinished] > 0 {
 		words = append(words, sweep.FigureNamed(sweep.Unfinished).Label)
 	}

@@ -37,7 +37,7 @@ type rpinger struct {
 	offers, done int // completions that have come and were not yet asked for
 }
 
-var rpingOptions = verbs.ConnOptions{ConnectOptions: verbs.ConnectOptions{Timeout: 500 * time.Millisecond}}
+var rpingOptions = verbs.CMOptions{ConnectOptions: verbs.ConnectOptions{Timeout: 500 * time.Millisecond}}
 
 func must[T any](value T, err error) T {
 	if err != nil {

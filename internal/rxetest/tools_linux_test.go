@@ -153,7 +153,7 @@ func TestPacketLoss(t *testing.T) {
 		t.Run(test, func(t *testing.T) {
 			theGuest(t).lose(t, 0.03)
 			perftest(test, 8192, 40).with("--bind "+host4+" --timeout 60s --ack-timeout 500ms", "-x $GID4").play(t, "3%", func(t *testing.T, ours measure.Result, theirs string) {
-				if perftests(8192, 40)(t, ours, theirs); ours.Role == "client" && (*ours.Resent == 0 || len(ours.Findings) != 1) {
+				if perftests(8192, 40)(t, ours, theirs); ours.Role == "client" && (*ours.Retransmitted == 0 || len(ours.Findings) != 1) {
 					t.Error("nothing was resent, or there is no warning of it")
 				}
 			})

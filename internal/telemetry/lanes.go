@@ -13,6 +13,16 @@ type laneKey struct {
 
 // Set gives a counter a value, and adds its lane if that is new.
 func (l *Lanes) Set(port string, priority Priority, c Counter, value uint64) {
+	l.lane(port, priority).Set(c, value)
+}
+
+// SetCeiling is Set for a counter that has saturated.
+func (l *Lanes) SetCeiling(port string, priority Priority, c Counter, value uint64) {
+	lane := l.lane(port, priority)
+	lane.AtCeiling, lane.Values[c] = lane.AtCeiling|1<<c, value
+}
+
+func (l *Lanes) lane(port string, priority Priority) *Lane {
 	i, known := l.index[laneKey{port, priority}]
 	if !known {
 		if l.index == nil {
@@ -21,7 +31,7 @@ func (l *Lanes) Set(port string, priority Priority, c Counter, value uint64) {
 		i, l.List = len(l.List), append(l.List, Lane{Port: port, Priority: priority})
 		l.index[laneKey{port, priority}] = i
 	}
-	l.List[i].Set(c, value)
+	return &l.List[i]
 }
 
 // OneIf is a truth as a level.

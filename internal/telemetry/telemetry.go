@@ -50,7 +50,9 @@ type Lane struct {
 	Port     string
 	Priority Priority
 	Present  Set
-	Values   [Counters]uint64
+	// AtCeiling are absent because they have saturated. Their values are those that they stopped at.
+	AtCeiling Set
+	Values    [Counters]uint64
 }
 
 // Set gives a counter a value.

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/sluice/sluice/internal/diagnose"
+	"github.com/sluice/sluice/internal/telemetry"
 )
 
 // A small is a number from zero up in 16 bits, good to one part in 500: a float32 without its sign and its last bits.
@@ -31,6 +32,10 @@ const sampleBytes = 16
 const (
 	isDown = 1 << iota
 	pausedIsBound
+	hasQueued
+	hasMarks
+	hasDrops
+	hasErrors
 )
 
 func sampleOf(a diagnose.Activity) sample {
@@ -43,6 +48,11 @@ func sampleOf(a diagnose.Activity) sample {
 	}
 	if a.PausedIsBound {
 		s.flags |= pausedIsBound
+	}
+	for i, c := range [...]telemetry.Counter{telemetry.QueuedBytes, telemetry.Marks, telemetry.EgressDrops, telemetry.CRCErrors} {
+		if !a.Lacks.Has(c) {
+			s.flags |= hasQueued << i
+		}
 	}
 	return s
 }
@@ -80,15 +90,15 @@ func (s sample) trouble() float32 {
 
 // activity is a sample in the API.
 type activity struct {
-	Load          float32 `json:"load"`
-	Paused        float32 `json:"paused"`
-	PausedIsBound bool    `json:"paused_is_bound"`
-	QueuedBytes   float32 `json:"queued_bytes"`
-	PauseFrames   float32 `json:"pause_frames_per_second"`
-	Marks         float32 `json:"marks_per_second"`
-	Drops         float32 `json:"drops_per_second"`
-	Errors        float32 `json:"errors_per_second"`
-	Down          bool    `json:"down"`
+	Load          float32  `json:"load"`
+	Paused        float32  `json:"paused"`
+	PausedIsBound bool     `json:"paused_is_bound"`
+	QueuedBytes   *float32 `json:"queued_bytes"`
+	PauseFrames   float32  `json:"pause_frames_per_second"`
+	Marks         *float32 `json:"marks_per_second"`
+	Drops         *float32 `json:"drops_per_second"`
+	Errors        *float32 `json:"errors_per_second"`
+	Down          bool     `json:"down"`
 }
 
 // activity is nil if nothing was known.
@@ -96,8 +106,14 @@ func (s sample) activity() *activity {
 	if s.rounds == 0 {
 		return nil
 	}
+	given := func(flag uint8, value small) *float32 {
+		if s.flags&flag == 0 {
+			return nil
+		}
+		return new(value.value())
+	}
 	return &activity{
-		s.load.value(), s.paused.value(), s.flags&pausedIsBound != 0, s.queued.value(),
-		s.pauseFrames.value(), s.marks.value(), s.drops.value(), s.errors.value(), s.flags&isDown != 0,
+		s.load.value(), s.paused.value(), s.flags&pausedIsBound != 0, given(hasQueued, s.queued),
+		s.pauseFrames.value(), given(hasMarks, s.marks), given(hasDrops, s.drops), given(hasErrors, s.errors), s.flags&isDown != 0,
 	}
 }

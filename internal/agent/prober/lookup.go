@@ -24,7 +24,7 @@ func (s *station) lookUp(ctx context.Context, addr netip.Addr, route verbs.Route
 	if err != nil {
 		return 0, err
 	}
-	_, err = verbs.Dial(ctx, qp, netip.AddrPortFrom(addr, cmPort), verbs.ConnOptions{ConnectOptions: verbs.ConnectOptions{Route: route}})
+	_, err = verbs.Dial(ctx, qp, netip.AddrPortFrom(addr, cmPort), verbs.CMOptions{ConnectOptions: verbs.ConnectOptions{Route: route}})
 	if refusal, ok := errors.AsType[*verbs.RejectedError](err); ok {
 		if m, ok := parse(refusal.PrivateData); ok && m.kind == whereabouts {
 			return m.inbox, nil

@@ -56,7 +56,7 @@ func newMetrics(plan *Plan) *metrics {
 	counter := func(name, help string) *prometheus.CounterVec {
 		return prometheus.NewCounterVec(prometheus.CounterOpts(named(name, help)), ofPair)
 	}
-	answered, lost := counter("answered_total", "Probes whose reply came in time."), counter("lost_total", "Probes whose reply did not.")
+	answered, lost := counter("answered_total", "Probes whose reply came in time."), counter("lost_total", "Probes whose reply did not come in time.")
 	seconds := counter("answered_seconds_total", "The round trips of the answered probes together.")
 	roundTrips := prometheus.NewHistogramVec(prometheus.HistogramOpts{
 		Namespace: agent.Namespace, Subsystem: "pingmesh", Name: "round_trip_seconds", Help: "Round trips, less the responder's delay.", ConstLabels: own, Buckets: buckets,

@@ -56,7 +56,7 @@ function plotFabric(parent, frames, isCabled, cursor) {
 /** @param {Element} parent @param {(Span & {activity: any})[]} frames @param {Cursor} cursor */
 function plotPort(parent, frames, cursor) {
   /** @param {string} name @param {string} field @param {string} colour @param {boolean} [dashed] @returns {Trace} */
-  const trace = (name, field, colour, dashed) => ({ name, colour, dashed, value: (frame) => frame.activity?.[field] });
+  const trace = (name, field, colour, dashed) => ({ name, colour, dashed, value: (frame) => frame.activity?.[field] ?? undefined });
   const isBound = frames.some((frame) => frame.activity?.paused_is_bound);
   parent.replaceChildren();
   plotWindow(parent, "Load and pauses", UNITS.share, frames, [trace("load", "load", COLOURS.blue), trace(isBound ? "paused, at most" : "paused", "paused", COLOURS.red, true)], cursor);

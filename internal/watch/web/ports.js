@@ -68,12 +68,12 @@ class Ports {
       addHTML(row, "td", "numeric none", "no recent counters").setAttribute("colspan", "6");
       return;
     }
-    /** @param {number} value @param {string} text @param {boolean} [isTrouble] */
-    const addCell = (value, text, isTrouble) => addHTML(row, "td", `numeric ${isTrouble ? "trouble" : value ? "" : "none"}`, text);
+    /** @param {number | null} value @param {string} text @param {boolean} [isTrouble] */
+    const addCell = (value, text, isTrouble) => addHTML(row, "td", `numeric ${isTrouble ? "trouble" : value ? "" : "none"}`, value === null ? "–" : text);
     addCell(activity.load, activity.down ? "down" : quantity(activity.load, UNITS.share, 2), activity.down);
     addCell(activity.paused, (activity.paused_is_bound ? "≤ " : "") + quantity(activity.paused, UNITS.share, 2), activity.paused >= PAUSED_FROM);
-    addCell(activity.queued_bytes, quantity(activity.queued_bytes, UNITS.bytes));
-    addCell(activity.marks_per_second, plain(activity.marks_per_second));
-    for (const rate of [activity.drops_per_second, activity.errors_per_second]) addCell(rate, plain(rate), rate > 0);
+    addCell(activity.queued_bytes, quantity(activity.queued_bytes ?? 0, UNITS.bytes));
+    addCell(activity.marks_per_second, plain(activity.marks_per_second ?? 0));
+    for (const rate of [activity.drops_per_second, activity.errors_per_second]) addCell(rate, plain(rate ?? 0), rate > 0);
   }
 }
