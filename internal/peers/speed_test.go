@@ -127,16 +127,18 @@ func BenchmarkLargeClos(b *testing.B) {
 	}
 }
 
+// The program at rest is left out. It is mostly code, of which kernels map more or less ahead of its use.
 func TestPeakMemory(t *testing.T) {
 	binary := build(t)
+	_, atRest := measure(t, ".", binary, "version")
 	for most, args := range map[float64][]string{
-		120:  slices.Concat([]string{"sim", "--compat", "hpcc"}, ns3Case(t, "fat320_dcqcn")),
-		60:   slices.Concat([]string{"sim", "--compat", "htsim"}, htsimCase(t, "perm1024")),
-		300:  slices.Concat([]string{"sim", "--compat", "htsim"}, htsimCase(t, "perm8192")),
+		100:  slices.Concat([]string{"sim", "--compat", "hpcc"}, ns3Case(t, "fat320_dcqcn")),
+		45:   slices.Concat([]string{"sim", "--compat", "htsim"}, htsimCase(t, "perm1024")),
+		280:  slices.Concat([]string{"sim", "--compat", "htsim"}, htsimCase(t, "perm8192")),
 		2000: largeClos("500KB"),
 	} {
-		if _, megabytes := measure(t, ".", binary, append(args, "--threads", "2", "--out", t.TempDir())...); megabytes > most {
-			t.Errorf("%v takes %.0f MB, more than %v", args, megabytes, most)
+		if _, megabytes := measure(t, ".", binary, append(args, "--threads", "2", "--out", t.TempDir())...); megabytes-atRest > most {
+			t.Errorf("%v adds %.0f MB to the %.0f at rest, more than %v", args, megabytes-atRest, atRest, most)
 		}
 	}
 }
