@@ -7,11 +7,13 @@ import (
 
 var seeds = flag.Uint64("seeds", 1, "how many seeds to try, from 1; with more than one, the long studies run too")
 
+var onlyLong = flag.Bool("long", false, "run the long studies, and no others")
+
 func TestEveryClaimHolds(t *testing.T) {
 	for _, study := range studies {
 		t.Run(study.Name, func(t *testing.T) {
-			if study.isLong && *seeds == 1 {
-				t.Skip("long: it runs with -seeds 2 or more")
+			if study.isLong != *onlyLong && *seeds == 1 {
+				t.Skip("the long studies run with -long, and all with -seeds 2 or more")
 			}
 			for seed := uint64(1); seed <= *seeds; seed++ {
 				report, err := study.Run(t.Context(), seed)
