@@ -129,6 +129,16 @@ func BenchmarkLargeClos(b *testing.B) {
 
 // The program at rest is left out. It is mostly code, of which kernels map more or less ahead of its use.
 func TestPeakMemory(t *testing.T) {
+	data(t, "htsim", "perm1024", "flows.cm")
+	// Other tests leave this process large, which Linux would count into each child. So a fresh one measures.
+	const fresh = "SLUICE_TEST_IS_FRESH"
+	if os.Getenv(fresh) == "" {
+		t.Setenv(fresh, "1")
+		if said, err := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^TestPeakMemory$").CombinedOutput(); err != nil {
+			t.Fatalf("%v: %s", err, said)
+		}
+		return
+	}
 	binary := build(t)
 	_, atRest := measure(t, ".", binary, "version")
 	for most, args := range map[float64][]string{
