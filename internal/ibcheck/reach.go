@@ -37,3 +37,19 @@ func (c *checker) findBreaks(o ibverify.Outcome, severity finding.Severity, what
 		p.Message = fmt.Sprintf("There is no path for %d of the %d %s: %s.", p.Pairs, o.Pairs, what, p.Message)
 	})
 }
+
+// findCutOff gives what the cabling alone shows. Tables would show the same pairs as breaks.
+func (c *checker) findCutOff() {
+	cutOff, joined := c.Fabric.CutOff()
+	found := newPiles(c.Sheet)
+	for _, host := range cutOff {
+		found.add(check.Verdict{
+			Code: finding.Unreachable, Severity: finding.Error,
+			Fix:    "Mend a link between the parts. If they are separate subnets, check each for itself.",
+			Places: []check.Place{c.place(host)}, Sources: []site.Origin{c.cabled(host)},
+		})
+	}
+	found.flush(func(p *pile) {
+		p.Message = fmt.Sprintf("No cables join %d of the %d hosts to the largest part of the fabric, which has %d.", p.count, len(cutOff)+joined, joined)
+	})
+}

@@ -15,6 +15,7 @@ import (
 
 func (c *checker) checkRoutes() {
 	if c.Tables == nil {
+		c.findCutOff()
 		c.Lacks("credit loops and unreachable pairs", "the forwarding tables, from dump_fts")
 		return
 	}

@@ -55,6 +55,19 @@ func TestSlowLinksAreToldFromDesigns(t *testing.T) {
 	}
 }
 
+func TestASplitFabricIsFoundWithoutTables(t *testing.T) {
+	f := ibtest.Ring(6, 1)
+	f.Cut(ib.End{Node: 0, Port: 2})
+	if found := judge(read(t, save(t, f, nil))).Findings; len(found) != 0 {
+		t.Errorf("a ring with one cut: %v", summary(found))
+	}
+	f.Cut(ib.End{Node: 2, Port: 3})
+	found := judge(read(t, save(t, f, nil))).Findings
+	if !slices.Equal(summary(found), []string{"error unreachable"}) || !strings.Contains(found[0].Message, "2 of the 6 hosts") || found[0].Count != 2 {
+		t.Errorf("a ring with two cuts: %+v", found)
+	}
+}
+
 // clockwise routes a ring of five one way round.
 func clockwise(f *ib.Fabric) ib.Tables {
 	tables := make(ib.Tables, len(f.Nodes))

@@ -1,7 +1,6 @@
 package survey
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -22,32 +21,16 @@ func (s *surveyor) port(e ib.End) string {
 
 // isConnected gives a finding for the hosts that no cables join to the largest group of them.
 func (s *surveyor) isConnected() bool {
-	f := s.Fabric
-	group := make([]int, len(f.Nodes)) // by switch, from 1; adapters cabled to each other are in group 0
-	islands := f.Islands()
-	for i, island := range islands {
-		for _, id := range island {
-			group[id] = i + 1
-		}
-	}
-	hosts := slices.DeleteFunc(f.Hosts(), func(e ib.End) bool { return f.Port(e).LID == 0 })
-	sizes := make([]int, len(islands)+1)
-	for _, host := range hosts {
-		sizes[group[f.Port(host).Peer.Node]]++
-	}
-	largest := slices.Index(sizes, slices.Max(sizes))
-	var ports, places []string
-	var example ib.End
-	for _, host := range hosts {
-		if peer := f.Port(host).Peer; group[peer.Node] != largest {
-			ports, example = append(ports, s.port(host)), cmp.Or(example, host)
-			if !slices.Contains(places, s.names[peer.Node]) {
-				places = append(places, s.names[peer.Node])
-			}
-		}
-	}
-	if ports == nil {
+	cutOff, joined := s.Fabric.CutOff()
+	if len(cutOff) == 0 {
 		return true
+	}
+	var ports, places []string
+	for _, host := range cutOff {
+		ports = append(ports, s.port(host))
+		if name := s.names[s.Fabric.Port(host).Peer.Node]; !slices.Contains(places, name) {
+			places = append(places, name)
+		}
 	}
 	where := strings.Join(places[:min(len(places), 3)], ", ")
 	if len(places) > 3 {
@@ -55,7 +38,7 @@ func (s *surveyor) isConnected() bool {
 	}
 	s.report.Findings = append(s.report.Findings, finding.Finding{
 		Code: finding.Unreachable, Severity: finding.Error, Where: where, Ports: ports,
-		Message: fmt.Sprintf("No cables join %d of the %d hosts, such as %s, to the other %d, so no tables can reach every pair.", len(ports), len(hosts), s.names[example.Node], sizes[largest]),
+		Message: fmt.Sprintf("No cables join %d of the %d hosts, such as %s, to the other %d, so no tables can reach every pair.", len(cutOff), len(cutOff)+joined, s.names[cutOff[0].Node], joined),
 		Fix:     "Mend a link between the parts. If they are separate subnets, run ibnetdiscover in each, and route each for itself.",
 	})
 	return false
