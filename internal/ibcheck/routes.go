@@ -16,7 +16,7 @@ import (
 func (c *checker) checkRoutes() {
 	if c.Tables == nil {
 		c.findCutOff()
-		c.Lacks("credit loops and unreachable pairs", "the forwarding tables, from dump_fts")
+		c.Lacks("credit loops and pairs without a route", "the forwarding tables, from dump_fts")
 		return
 	}
 	routing := c.routing()
