@@ -1,7 +1,6 @@
 package textfile
 
 import (
-	"bytes"
 	"errors"
 	"regexp"
 	"strings"
@@ -20,14 +19,16 @@ const NotText = "not a text file"
 var errNotText = errors.New(NotText)
 
 // FromBytes cleans text that is already in memory.
-func FromBytes(name string, data []byte) (File, error) {
+func FromBytes(name string, data []byte) (File, error) { return clean(name, string(data)) }
+
+func clean(name, data string) (File, error) {
 	if enc := encodingOf(data); enc != nil {
 		var err error
-		if data, err = enc.NewDecoder().Bytes(data); err != nil {
+		if data, err = enc.NewDecoder().String(data); err != nil {
 			return File{}, problem.At(name, 0, "%v: %v", errNotText, err)
 		}
 	}
-	text := strings.TrimRight(string(data), "\x1a") // the end-of-file mark of DOS tools
+	text := strings.TrimRight(data, "\x1a") // the end-of-file mark of DOS tools
 	if strings.ContainsRune(text, 0) {
 		return File{}, problem.At(name, 0, "%v", errNotText)
 	}
@@ -53,13 +54,13 @@ var replacements = [][2]string{
 }
 
 // encodingOf returns nil for UTF-8.
-func encodingOf(data []byte) encoding.Encoding {
+func encodingOf(data string) encoding.Encoding {
 	switch {
-	case bytes.HasPrefix(data, []byte{0xff, 0xfe}), len(data) >= 4 && data[0] != 0 && data[1] == 0 && data[3] == 0:
+	case strings.HasPrefix(data, "\xff\xfe"), len(data) >= 4 && data[0] != 0 && data[1] == 0 && data[3] == 0:
 		return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
-	case bytes.HasPrefix(data, []byte{0xfe, 0xff}), len(data) >= 4 && data[0] == 0 && data[1] != 0 && data[2] == 0:
+	case strings.HasPrefix(data, "\xfe\xff"), len(data) >= 4 && data[0] == 0 && data[1] != 0 && data[2] == 0:
 		return unicode.UTF16(unicode.BigEndian, unicode.UseBOM)
-	case !utf8.Valid(data):
+	case !utf8.ValidString(data):
 		return charmap.Windows1252
 	}
 	return nil

@@ -4,12 +4,12 @@ package textfile
 
 import (
 	"bufio"
-	"bytes"
 	"compress/gzip"
 	"errors"
 	"io"
 	"io/fs"
 	"os"
+	"strings"
 
 	"github.com/sluice/sluice/internal/limit"
 	"github.com/sluice/sluice/internal/problem"
@@ -32,7 +32,7 @@ func Read(path string) (File, error) {
 	if err != nil {
 		return File{}, problem.At(path, 0, "%v", err)
 	}
-	return FromBytes(path, data)
+	return clean(path, data)
 }
 
 // Errorf reports a fault at a line of the file.
@@ -42,55 +42,57 @@ func (f File) Errorf(line int, format string, args ...any) *problem.Problem {
 
 var errTooLarge = errors.New("larger than the limit of " + limit.FileSize.String() + " (once unzipped)")
 
-func readAll(path string, most int64) ([]byte, error) {
+func readAll(path string, most int64) (string, error) {
 	file, err := os.Open(path)
 	if err != nil {
-		return nil, err
+		return "", err
 	}
 	defer file.Close()
 	info, err := file.Stat()
 	if err != nil {
-		return nil, err
+		return "", err
 	}
 	if info.Size() > most {
-		return nil, errTooLarge
+		return "", errTooLarge
 	}
 	data, err := readAtMost(file, info.Size(), most)
-	if err != nil || !bytes.HasPrefix(data, []byte{0x1f, 0x8b}) {
+	if err != nil || !strings.HasPrefix(data, "\x1f\x8b") {
 		return data, err
 	}
 	return unzip(data, most)
 }
 
-func readAtMost(r io.Reader, expected, most int64) ([]byte, error) {
-	buffered := bufio.NewReader(r)
+// readAtMost builds the string in place, since a copy would double the memory of a large dump.
+func readAtMost(r io.Reader, expected, most int64) (string, error) {
+	buffered := bufio.NewReaderSize(io.LimitReader(r, most+1), int(min(max(expected, 4<<10), 256<<10)))
 	// An endless device gives itself away at once.
-	if head, _ := buffered.Peek(64); len(head) == 64 && bytes.Count(head, []byte{0}) == 64 {
-		return nil, errNotText
+	if head, _ := buffered.Peek(64); strings.Count(string(head), "\x00") == 64 {
+		return "", errNotText
 	}
-	data := bytes.NewBuffer(make([]byte, 0, expected+bytes.MinRead))
-	n, err := data.ReadFrom(io.LimitReader(buffered, most+1))
+	var data strings.Builder
+	data.Grow(int(expected))
+	n, err := buffered.WriteTo(&data)
 	if n > most {
-		return nil, errTooLarge
+		return "", errTooLarge
 	}
-	return data.Bytes(), err
+	return data.String(), err
 }
 
 // unzip inflates twice, so that a bomb is measured and refused without being stored.
-func unzip(zipped []byte, most int64) ([]byte, error) {
-	reader, err := gzip.NewReader(bytes.NewReader(zipped))
+func unzip(zipped string, most int64) (string, error) {
+	reader, err := gzip.NewReader(strings.NewReader(zipped))
 	if err != nil {
-		return nil, errors.New("damaged gzip data: " + err.Error())
+		return "", errors.New("damaged gzip data: " + err.Error())
 	}
 	size, err := io.Copy(io.Discard, io.LimitReader(reader, most+1))
 	if err != nil {
-		return nil, errors.New("damaged gzip data: " + err.Error())
+		return "", errors.New("damaged gzip data: " + err.Error())
 	}
 	if size > most {
-		return nil, errTooLarge
+		return "", errTooLarge
 	}
-	if err := reader.Reset(bytes.NewReader(zipped)); err != nil {
-		return nil, err
+	if err := reader.Reset(strings.NewReader(zipped)); err != nil {
+		return "", err
 	}
 	return readAtMost(reader, size, most)
 }
