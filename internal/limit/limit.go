@@ -17,7 +17,8 @@ const (
 	JobSteps       = 10_000_000 // in an iteration, over all stages
 	CollectiveRuns = 50_000_000 // in a job, over all groups and iterations
 	SweepRuns      = 100_000
-	FileSize       = 2 * units.GiB // once unzipped
+	FileSize       = 2 * units.GiB   // once unzipped
+	PipeSize       = 256 * units.MiB // lower, since a pipe is stored before its size is known
 	YAMLSize       = 64 * units.MiB
 	YAMLParts      = 8_000_000 // lines, and entries and keys within them
 	YAMLDepth      = 32

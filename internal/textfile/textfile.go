@@ -40,7 +40,10 @@ func (f File) Errorf(line int, format string, args ...any) *problem.Problem {
 	return problem.At(f.Name, line, format, args...)
 }
 
-var errTooLarge = errors.New("larger than the limit of " + limit.FileSize.String() + " (once unzipped)")
+var (
+	errTooLarge = errors.New("larger than the limit of " + limit.FileSize.String() + " (once unzipped)")
+	errLongPipe = errors.New("longer than the limit of " + limit.PipeSize.String() + " for a pipe or device; save it to a file")
+)
 
 func readAll(path string, most int64) (string, error) {
 	file, err := os.Open(path)
@@ -55,7 +58,11 @@ func readAll(path string, most int64) (string, error) {
 	if info.Size() > most {
 		return "", errTooLarge
 	}
-	data, err := readAtMost(file, info.Size(), most)
+	allowed, beyond := most, errTooLarge
+	if !info.Mode().IsRegular() {
+		allowed, beyond = int64(limit.PipeSize), errLongPipe
+	}
+	data, err := readAtMost(file, info.Size(), allowed, beyond)
 	if err != nil || !strings.HasPrefix(data, "\x1f\x8b") {
 		return data, err
 	}
@@ -63,7 +70,7 @@ func readAll(path string, most int64) (string, error) {
 }
 
 // readAtMost builds the string in place, since a copy would double the memory of a large dump.
-func readAtMost(r io.Reader, expected, most int64) (string, error) {
+func readAtMost(r io.Reader, expected, most int64, beyond error) (string, error) {
 	buffered := bufio.NewReaderSize(io.LimitReader(r, most+1), int(min(max(expected, 4<<10), 256<<10)))
 	// An endless device gives itself away at once.
 	if head, _ := buffered.Peek(64); strings.Count(string(head), "\x00") == 64 {
@@ -73,7 +80,7 @@ func readAtMost(r io.Reader, expected, most int64) (string, error) {
 	data.Grow(int(expected))
 	n, err := buffered.WriteTo(&data)
 	if n > most {
-		return "", errTooLarge
+		return "", beyond
 	}
 	return data.String(), err
 }
@@ -94,5 +101,5 @@ func unzip(zipped string, most int64) (string, error) {
 	if err := reader.Reset(strings.NewReader(zipped)); err != nil {
 		return "", err
 	}
-	return readAtMost(reader, size, most)
+	return readAtMost(reader, size, most, errTooLarge)
 }

@@ -74,6 +74,12 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
+func TestAnEndlessStreamIsRefused(t *testing.T) {
+	if _, err := Read("/dev/urandom"); err == nil || !strings.Contains(err.Error(), errLongPipe.Error()) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func FuzzFromBytes(f *testing.F) {
 	f.Add([]byte("\xff\xfea\x00\r\x00\n\x00"))
 	f.Add([]byte("$ cat x\r\na b # c\n$"))
