@@ -5,8 +5,6 @@
  *   queued: number, marks: number, trims?: number, drops: number}} Frame
  * @typedef {{size: number, flows: number, p50: number, p95: number, p99: number}} SizeBin
  * @typedef {{bySize: SizeBin[], percentiles: number[]}} Slowdown
- * @typedef {{load: number, paused: number, pausedPorts: number, queued: number, drops: number}} Reading
- *   Paused is the share of the time for the most paused port; pausedPorts is their number, on average.
  */
 
 class Run extends Gauges {

@@ -10,7 +10,7 @@
  * @property {string} [label]
  * @property {boolean} [ringed] It is the best, or unbeaten.
  *
- * @typedef {{name: string, colour: string, radius: number, joined: boolean, dots: Dot[]}} Series
+ * @typedef {{name: string, colour: string, radius: number, joined: boolean, dots: Dot[]}} DotSeries
  *
  * @typedef {object} Plot With places, x is a position among them and y has the units. Of designs, x is an amount of
  * hardware. Otherwise both are changes.
@@ -20,7 +20,7 @@
  * @property {string} up
  * @property {string} units
  * @property {string[]} [places]
- * @property {Series[]} series
+ * @property {DotSeries[]} series
  */
 
 /** @type {Plot[]} */
@@ -98,7 +98,7 @@ function frameOf(plot) {
 function drawPlot(plot) {
   const chart = frameOf(plot);
   for (const [i, series] of plot.series.entries()) {
-    const pen = { name: series.name, colour: PALETTE[/** @type {keyof PALETTE} */ (series.colour)] };
+    const pen = { name: series.name, colour: PALETTE[/** @type {keyof typeof PALETTE} */ (series.colour)] };
     const shift = plot.places ? 0.04 * (i - (plot.series.length - 1) / 2) : 0; // so that intervals do not hide each other
     if (series.joined) chart.line(pen, series.dots.map((dot) => [dot.x + shift, dot.y]));
     else chart.key(pen).parentElement?.firstElementChild?.classList.add("round");

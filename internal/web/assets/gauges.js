@@ -6,6 +6,10 @@
  * @typedef {{cell: number, link: number}} Port Its gauges, or -1 for what the map does not show.
  * @typedef {{label: string, at?: number, ports: Port[]}} Mark Where and when a finding is.
  * @typedef {{ring: boolean, boxes: Box[], cells: string[], bundles: Bundle[]}} FabricData
+ * @typedef {{load: number, paused: number, pausedPorts: number, queued: number, drops: number}} Reading
+ *   Paused is the share of the time for the most paused port; pausedPorts is their number, on average.
+ * @typedef {Gauges & {marks: Mark[], deepest: number[], reading: (frame: number, gauge: number) => Reading}} Readings
+ *   What a map shows. Deepest has the deepest queue of each frame.
  */
 
 /** A gauge is a set of ports: first the cells, then both directions of each bundle. */

@@ -9,7 +9,7 @@ function corners(rect, margin = 0) {
 }
 
 class FabricMap {
-  /** @param {Run} run @param {Element} svg @param {(gauge: number) => void} onSelect */
+  /** @param {Readings} run @param {Element} svg @param {(gauge: number) => void} onSelect */
   constructor(run, svg, onSelect) {
     this.run = run;
     this.frame = 0;
