@@ -82,7 +82,7 @@ class TimePlots {
 
   /** @param {Element} parent */
   plotFabric(parent) {
-    const of = (/** @type {Exclude<keyof Frame, "lull">} */ field) => this.run.frames.map((frame) => frame[field]);
+    const of = (/** @type {Exclude<keyof Frame, "lull">} */ field) => this.run.frames.map((frame) => frame[field] ?? 0);
     this.plot(parent, "Rate", UNITS.rate, [
       { name: "sent by hosts", colour: COLOURS.sky, dashed: true, values: of("sent") },
       { name: "payload acknowledged (UC, UD: sent)", colour: COLOURS.blue, values: of("acked") },
@@ -94,7 +94,7 @@ class TimePlots {
     this.plot(parent, "Deepest queue", UNITS.bytes, [{ name: "of any port", colour: COLOURS.purple, values: this.run.deepest }]);
     this.plot(parent, "All queues", UNITS.bytes, [{ name: "in all switches", colour: COLOURS.purple, values: of("queued") }]);
     if (of("marks").some(Boolean)) this.plot(parent, "ECN marks", UNITS.packets, [{ name: "marked", colour: COLOURS.orange, values: of("marks") }]);
-    const trims = this.run.frames.map((frame) => frame.trims ?? 0);
+    const trims = of("trims");
     if (trims.some(Boolean)) this.plot(parent, "Trims", UNITS.packets, [{ name: "trimmed", colour: COLOURS.orange, values: trims }]);
     if (of("drops").some(Boolean)) this.plot(parent, "Drops", UNITS.packets, [{ name: "dropped", colour: COLOURS.ink, values: of("drops") }]);
   }

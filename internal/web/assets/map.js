@@ -8,8 +8,9 @@ function corners(rect, margin = 0) {
   return { x: rect.x - rect.width / 2 - margin, y: rect.y - rect.height / 2 - margin, width: rect.width + 2 * margin, height: rect.height + 2 * margin };
 }
 
+/** @template {Readings} [R=Readings] */
 class FabricMap {
-  /** @param {Readings} run @param {Element} svg @param {(gauge: number) => void} onSelect */
+  /** @param {R} run @param {Element} svg @param {(gauge: number) => void} onSelect */
   constructor(run, svg, onSelect) {
     this.run = run;
     this.frame = 0;
