@@ -30,13 +30,16 @@ var (
 	// CRCErrors also stands for InfiniBand's receive errors.
 	CRCErrors = declare("crc_errors", Fault|Event, atPorts)
 	LinkDowns = declare("link_downs", Fault|Event, atPorts)
+	// StompedFrames are the CRC errors that a cut-through switch passed on, and marked as bad.
+	StompedFrames = declare("stomped_frames", 0, notSimulated)
 	// WatchdogDetections of a NIC are of its own pause storms.
 	WatchdogDetections   = declare("watchdog_detections", 0, InSwitchPriorities|OnlyWithPFC)
 	WatchdogRestorations = declare("watchdog_restorations", 0, InSwitchPriorities|OnlyWithPFC)
 	// Retransmissions are a NIC's gaps in sequence and its timeouts.
 	Retransmissions = declare("retransmissions", 0, notSimulated)
 	CNPsReceived    = declare("cnps_received", 0, notSimulated)
-	// SymbolErrors are those that FEC did not correct, and CorrectedBits are the bits that it did.
+	// SymbolErrors are those that FEC did not correct, and CorrectedBits are the bits that it did. Where a
+	// device counts only codewords, each stands for one.
 	SymbolErrors  = declare("symbol_errors", Fault|Event, notSimulated)
 	CorrectedBits = declare("corrected_bits", 0, notSimulated)
 

@@ -49,11 +49,18 @@ type Lane struct {
 	Priority Priority
 	// MayBeLossy says that a NIC has pause counters here whether or not PFC is on. Other NICs have them only if it is.
 	MayBeLossy bool
-	Present    Set
+	// SumsPauses says of a WholePort that its pause frames are those of PFC, in all priorities together.
+	SumsPauses bool
+	// Names is nil unless the source has the device's own. Many lanes share it, and nothing changes it.
+	Names   *Names
+	Present Set
 	// AtCeiling are absent because they have saturated. Their values are those that they stopped at.
 	AtCeiling Set
 	Values    [MostCounters]uint64
 }
+
+// Names are what a vendor calls the counters, so that an operator can look them up.
+type Names [MostCounters]string
 
 // Set gives a counter a value.
 func (l *Lane) Set(c Counter, value uint64) {

@@ -24,13 +24,13 @@ type Coverage struct {
 
 // A need is a counter without which something cannot be told.
 type need struct {
-	ofSwitches, ofEthernet bool
-	anyOf                  telemetry.Set
-	gap                    string
+	ofSwitches, ofHosts, ofEthernet bool
+	anyOf                           telemetry.Set
+	gap                             string
 }
 
 func (n need) appliesTo(d *device) bool {
-	return (!n.ofSwitches || !d.isHost) && (!n.ofEthernet || !d.isInfiniBand)
+	return (!n.ofSwitches || !d.isHost) && (!n.ofHosts || d.isHost) && (!n.ofEthernet || !d.isInfiniBand)
 }
 
 var needs = []need{
@@ -61,6 +61,12 @@ var needs = []need{
 		ofEthernet: true,
 		anyOf:      telemetry.SetOf(telemetry.LinkIsDown),
 		gap:        "No link state from %s, so a lost link may look like ordinary overload.",
+	},
+	{
+		ofHosts:    true,
+		ofEthernet: true,
+		anyOf:      telemetry.SetOf(telemetry.RetriesExceeded, telemetry.FailedRequests),
+		gap:        "No count of exceeded retries or failed requests from %s, so queue pairs may die there unseen.",
 	},
 }
 
@@ -130,6 +136,7 @@ func (e *Engine) coverage() Coverage {
 	for n, need := range needs {
 		gap(need.gap, lacking[n])
 	}
+	c.Gaps = append(c.Gaps, e.vendorGaps()...)
 	if c.HostsProbing == 0 {
 		c.Gaps = append(c.Gaps, "No probes, so a path that loses packets without counting them cannot be seen.")
 	}

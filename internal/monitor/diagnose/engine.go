@@ -22,6 +22,7 @@ type Engine struct {
 	now              telemetry.Instant
 	isLast           bool
 	lossless, marked prioritySet
+	pauseFrames      [telemetry.WholePort + 1]float64 // that all ports have gained, by priority
 	firings          map[laneID]firings
 	events           map[event]*tally
 	slowLinks        []slowLink

@@ -30,6 +30,7 @@ type fabric struct {
 type device struct {
 	name                 string
 	isHost, isInfiniBand bool
+	countsPFC            bool
 	ports                []portID
 	byName               map[string]portID // of a device with many ports
 
@@ -62,6 +63,7 @@ type port struct {
 	zeros      [telemetry.WholePort + 1]telemetry.Set
 	pauses     prioritySet       // in which it gave or got a pause in the interval
 	withPFC    prioritySet       // of a NIC, as far as its counters tell
+	sumsPauses bool              // its WholePort has the pause frames of all priorities
 	wentDownAt telemetry.Instant // the first reading of its being down, after one of its being up
 	downAt     telemetry.Instant
 	exchange   exchange

@@ -82,8 +82,8 @@ func (e *Engine) end(id portID, priority telemetry.Priority, way direction) link
 	if p.knows(telemetry.WholePort, way.bytes) {
 		l.portLoad = of(p.lanes[telemetry.WholePort].gain(way.bytes))
 	}
-	if p.knows(priority, way.frames) {
-		l.frames = own.gain(way.frames)
+	if lane, counts := e.pauseLane(p, priority); counts && p.knows(lane, way.frames) {
+		l.frames = p.lanes[lane].gain(way.frames)
 		l.pausedAtMost = of(l.frames * float64(longestPause))
 	}
 	if p.knows(priority, way.duration) {

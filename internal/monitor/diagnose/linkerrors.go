@@ -67,15 +67,15 @@ func (r *round) tellOfCorruption(i *Incident, id portID) {
 			continue
 		}
 		i.Ports = append(i.Ports, r.portName(end))
-		add := func(t tally, thing string) {
-			if t.count > 0 {
-				line := fmt.Sprintf("%s: %s in %s", r.portName(end), wording.Counted(int(t.count), thing),
-					duration(t.seen.to-t.since))
+		add := func(c telemetry.Counter, thing string) {
+			if t := r.tallyOf(end, c); t.count > 0 {
+				line := fmt.Sprintf("%s: %s%s in %s", r.portName(end), wording.Counted(int(t.count), thing),
+					r.ownName(end, telemetry.WholePort, c), duration(t.seen.to-t.since))
 				i.Evidence = append(i.Evidence, line)
 			}
 		}
-		add(r.tallyOf(end, telemetry.CRCErrors), "bad frame")
-		add(r.tallyOf(end, telemetry.SymbolErrors), "symbol error")
+		add(telemetry.CRCErrors, "bad frame")
+		add(telemetry.SymbolErrors, "symbol error")
 		if r.correctedShare(end) > 0 {
 			i.Evidence = append(i.Evidence, r.corrections(end))
 		}
@@ -105,7 +105,8 @@ func (e *Engine) correctedShare(id portID) float64 {
 
 func (e *Engine) corrections(id portID) string {
 	corrected := e.laneAt(id, telemetry.WholePort).gain(telemetry.CorrectedBits)
-	return e.countedAt(id, fmt.Sprintf("%.2g bits corrected by FEC", corrected))
+	name := e.ownName(id, telemetry.WholePort, telemetry.CorrectedBits)
+	return e.countedAt(id, fmt.Sprintf("%.2g bits corrected by FEC%s", corrected, name))
 }
 
 // findMarginalLinks finds those that lose nothing yet, but only because FEC is at its limit.

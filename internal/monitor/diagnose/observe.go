@@ -14,6 +14,7 @@ type lane struct {
 	present, known telemetry.Set // known: in both snapshots, with no reset between them
 	sentAt         telemetry.Instant
 	wasReset       bool
+	names          *telemetry.Names
 }
 
 type laneID struct {
@@ -110,6 +111,7 @@ func (e *Engine) observeLane(id portID, given *telemetry.Lane) {
 		e.lossless |= 1 << given.Priority
 		p.withPFC |= 1 << given.Priority
 	}
+	e.noteVendorTraits(p, given)
 	l := p.lanes[given.Priority]
 	if l == nil && given.Values == [telemetry.MostCounters]uint64{} {
 		p.zeros[given.Priority] = given.Present
@@ -151,6 +153,8 @@ func (l *lane) advance(given *telemetry.Lane) {
 		}
 		l.gains[c] = float32(given.Values[c] - l.values[c])
 	}
+	l.discountStomped()
+	l.names = given.Names
 	l.values = given.Values
 	l.present = given.Present
 }
@@ -212,6 +216,7 @@ func (e *Engine) noteEvents(id laneID, l *lane) {
 			p.pauses |= 1 << id.priority
 		}
 	}
+	e.pauseFrames[id.priority] += l.gain(telemetry.PauseFramesSent) + l.gain(telemetry.PauseFramesReceived)
 	if l.level(telemetry.Marks) > 0 {
 		e.marked |= 1 << id.priority
 	}

@@ -19,10 +19,10 @@ func (r *round) pausesIn(priority telemetry.Priority) *pauses {
 	for i := range r.ports {
 		id := portID(i)
 		own := &r.ports[i]
-		if own.peer == noPort && own.pauses.has(priority) {
+		if own.peer == noPort && r.hasPauses(own, priority) {
 			p.add(id, noPort)
 			p.add(noPort, id)
-		} else if own.peer != noPort && (own.pauses | r.ports[own.peer].pauses).has(priority) {
+		} else if own.peer != noPort && (r.hasPauses(own, priority) || r.hasPauses(&r.ports[own.peer], priority)) {
 			p.add(id, own.peer)
 		}
 	}
@@ -99,11 +99,11 @@ func (p *pauses) follow(passes func(*link) bool, from ...deviceID) (t tree) {
 
 // unseenPorts are those of a silent switch to other silent switches.
 func (p *pauses) unseenPorts(id deviceID) (unseen []portID) {
-	if !p.isSilent(id) {
+	if !p.hidesPauses(id) {
 		return nil
 	}
 	for _, own := range p.devices[id].ports {
-		if p.joinsSwitches(own) && p.isSilent(p.across(own)) {
+		if p.joinsSwitches(own) && p.hidesPauses(p.across(own)) {
 			unseen = append(unseen, own)
 		}
 	}

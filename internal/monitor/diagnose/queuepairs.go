@@ -84,7 +84,12 @@ func (r *round) blameFailures(kind Kind, ports []portID, countAt func(portID) fl
 			i.Message = fmt.Sprintf("%s on %s %s", wording.Counted(int(total), thing), nics, what)
 			i.Fix = fix
 			r.listVictims(i, ports, func(id portID) string {
-				return fmt.Sprintf("%s: %s failed", r.portName(id), wording.Counted(int(countAt(id)), thing))
+				counter := telemetry.FailedRequests
+				if kind == DeadQueuePairs && r.ports[id].knows(telemetry.WholePort, telemetry.RetriesExceeded) {
+					counter = telemetry.RetriesExceeded
+				}
+				return fmt.Sprintf("%s: %s failed%s", r.portName(id), wording.Counted(int(countAt(id)), thing),
+					r.ownName(id, telemetry.WholePort, counter))
 			})
 			if timeouts := r.tallyOf(ports[0], telemetry.Timeouts); timeouts.count > 0 {
 				i.Evidence = slices.Insert(i.Evidence, 1,

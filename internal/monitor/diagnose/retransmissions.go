@@ -38,7 +38,8 @@ func (r *round) findRetransmissions() {
 				"Packets are lost or reordered on their way."
 			i.Fix = findTheLoss + " Check that RDMA traffic is in a priority with PFC."
 			r.listVictims(i, ports, func(id portID) string {
-				return r.countedAt(id, fmt.Sprintf("%.0f gaps and timeouts", resent(id)))
+				return r.countedAt(id, fmt.Sprintf("%.0f gaps and timeouts%s", resent(id),
+					r.ownName(id, telemetry.WholePort, telemetry.Retransmissions)))
 			})
 		},
 	})

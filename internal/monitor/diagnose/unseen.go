@@ -100,7 +100,7 @@ const mostProbes = 0.75
 
 func (p *pauses) blameSwitch(at deviceID, first *link) {
 	suspects := []deviceID{at}
-	isSilent := p.isSilent(at)
+	isSilent := p.hidesPauses(at)
 	for _, own := range p.devices[at].ports {
 		if isSilent && p.facesHost(own) && p.isSilent(p.across(own)) {
 			suspects = slices.Insert(suspects, len(suspects)-1, p.across(own))
@@ -131,7 +131,7 @@ func (p *pauses) blameSwitch(at deviceID, first *link) {
 			if isSilent {
 				i.Message = fmt.Sprintf(
 					"Nothing moves into %s%s. "+
-						"It gives no counters, so the source is there or beyond; the likeliest is %s.",
+						"It gives no pause counters, so the source is there or beyond; the likeliest is %s.",
 					name, p.inPriority(), i.Culprit)
 				i.Fix = fmt.Sprintf(
 					"Read the pause counters of %s, and shut down the port on which they keep coming in.",

@@ -75,8 +75,10 @@ func (p *pauses) evidence(l *link) string {
 	}
 	own := p.laneAt(l.sender, p.priority)
 	state(l.load != unknown, "at %s of its rate", percent(l.load))
-	state(l.paused > 0, "held for %s of the time", percent(l.paused))
-	state(l.frames > 0, "%s", wording.Counted(int(l.frames), "pause frame"))
+	state(l.paused > 0, "held for %s",
+		percent(l.paused)+" of the time"+p.pauseNames(l, telemetry.PausingNs, telemetry.PausedNs))
+	state(l.frames > 0, "%s", wording.Counted(int(l.frames), "pause frame")+
+		p.pauseNames(l, telemetry.PauseFramesSent, telemetry.PauseFramesReceived))
 	state(own.level(telemetry.QueuedBytes) > 0, "%s queued", byteSize(own.level(telemetry.QueuedBytes)))
 	state(own.gain(telemetry.Marks) > 0, "%s", wording.Counted(int(own.gain(telemetry.Marks)), "mark"))
 	state(own.gain(telemetry.WatchdogDetections) > 0, "the watchdog fired %s",
