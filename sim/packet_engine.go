@@ -111,8 +111,11 @@ func (p *packetEngine) ReadPorts(first graph.PortID, now units.Time, into []time
 			if incidents.DroppedBytes > 0 {
 				c.Drops += incidents.Dropped()
 			}
-			if id >= hostPorts && w.Ports[id].Backlog.Has(lane) {
-				c.Queued += switches.Occupancy(id, lane).Queued
+			if id >= hostPorts && (c.Sent > 0 || w.Ports[id].Backlog.Has(lane)) {
+				occupancy := switches.Occupancy(id, lane)
+				c.Queued += occupancy.Queued
+				c.Deepest = max(c.Deepest, occupancy.Queued)
+				c.PeakQueued = max(c.PeakQueued, occupancy.PeakQueued)
 			}
 		}
 		p.portPaused[id] += longest

@@ -6,11 +6,13 @@ import (
 	"github.com/sluice/sluice/units"
 )
 
-// Counters is one port, over all its priorities. All but Queued count from the start of the run.
+// Counters is one port, over all its priorities. All but Queued and Deepest count from the start of the run.
 type Counters struct {
 	Sent                units.Bytes // on the wire
 	Paused              units.Time  // of the priority that was paused longest since the last reading
-	Queued              units.Bytes
+	Queued              units.Bytes // in all its queues together
+	Deepest             units.Bytes // in one of them
+	PeakQueued          units.Bytes // the most that one has ever held
 	Marks, Trims, Drops int64
 }
 
@@ -155,6 +157,7 @@ func (r *Recorder) read(now units.Time) (frame Frame, seen activity) {
 			}
 		}
 	}
+	frame.Queued = max(frame.Queued, frame.deepest)
 	return frame, seen
 }
 
@@ -165,14 +168,18 @@ func (r *Recorder) count(frame *Frame, seen *activity, id graph.PortID, now *Cou
 		Sent:      now.Sent - last.Sent,
 		Paused:    now.Paused - last.Paused,
 		AllPaused: (now.Paused - last.Paused).Seconds(),
-		Queued:    now.Queued,
+		Queued:    now.Deepest,
 		Drops:     now.Drops - last.Drops,
 	}
+	if now.PeakQueued > last.PeakQueued { // it was reached between the two samples
+		change.Queued = max(change.Queued, now.PeakQueued)
+	}
+	frame.deepest = max(frame.deepest, change.Queued)
 	frame.Gauges[r.Map.CellOf[port.Node]].include(change)
 	if direction := r.Map.DirectionOf[id]; direction != fabricmap.NoGauge {
 		frame.Gauges[direction].include(change)
 	}
-	frame.Queued += change.Queued
+	frame.Queued += now.Queued
 	frame.Marks += now.Marks - last.Marks
 	frame.Trims += now.Trims - last.Trims
 	frame.Drops += change.Drops

@@ -28,7 +28,8 @@ type Frame struct {
 	Gauges []Reading // by fabricmap.Gauge
 
 	pace    pace
-	reached int // ports that were paused for the first time
+	deepest units.Bytes // of all queues, while the frame is read
+	reached int         // ports that were paused for the first time
 }
 
 // Totals are over the whole fabric.
@@ -46,7 +47,7 @@ type Reading struct {
 	Sent      units.Bytes // on the wire
 	Paused    units.Time  // of the most paused port, which is picked anew at each sample
 	AllPaused float64     // port-seconds
-	Queued    units.Bytes // the deepest that a sample saw
+	Queued    units.Bytes // the deepest queue of one priority that a sample saw, or a port's new peak
 	Drops     int64
 }
 

@@ -120,10 +120,13 @@ func (e *Engine) ReadPorts(first graph.PortID, now units.Time, into []timeline.C
 		id := first + graph.PortID(i)
 		c := timeline.Counters{Sent: reading.SentOnWire(id)}
 		for lane := range record.LaneID(len(e.model.Priorities)) {
-			counters := reading.Lane(id, lane).Counters
+			state := reading.Lane(id, lane)
+			counters := &state.Counters
 			c.Paused = max(c.Paused, counters.PausedFor)
 			c.Marks += counters.Marks
 			c.Queued += counters.Queued
+			c.Deepest = max(c.Deepest, counters.Queued)
+			c.PeakQueued = max(c.PeakQueued, state.PeakQueued)
 		}
 		into[i] = c
 	}
