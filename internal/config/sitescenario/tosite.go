@@ -108,6 +108,9 @@ func (m *siteMaker) device(node graph.NodeID) (*site.Device, *site.Pool) {
 	p := m.Profile(node)
 	d := &site.Device{Name: m.Graph.Nodes[node].Name, Kind: site.Switch, System: site.Scenario}
 	if m.Graph.IsHost(node) {
+		if m.Addresses != nil {
+			d.Address = m.Addresses[node]
+		}
 		from := origin(m, node, "nic.dscp", func(s *fabric.Settings) *int { return s.NIC.DSCP })
 		timeout := m.timeout(node)
 		d.RDMA = site.RDMA{

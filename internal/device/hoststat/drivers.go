@@ -12,75 +12,10 @@ import (
 // are not known.
 const UnknownNames = "unknown_names"
 
-// otherNICNames has mlx5's name for each of use that bnxt_en has.
-var otherNICNames = func() map[string]string {
-	names := map[string]string{
-		"rx_total_frames": "rx_packets_phy", "tx_total_frames": "tx_packets_phy",
-		"rx_fcs_err_frames": "rx_crc_errors_phy", "rx_pcs_symbol_err": "rx_pcs_symbol_err_phy",
-		"rx_corrected_bits": "rx_corrected_bits_phy", "link_down_events": "link_down_events_phy",
-	}
-	for p := range priorityCount {
-		for _, way := range []string{"rx", "tx"} {
-			own := fmt.Sprintf("%s_prio%d_", way, p)
-			names[fmt.Sprintf("%s_pfc_ena_frames_pri%d", way, p)] = own + "pause"
-			names[fmt.Sprintf("pfc_pri%d_%s_duration_us", p, way)] = own + "pause_duration"
-			names[fmt.Sprintf("%s_bytes_pri%d", way, p)] = own + "bytes"
-		}
-	}
-	return names
-}()
-
-// bnxtTraffic are names that most drivers have. Only bnxt_en's count the whole port, and others' leave RDMA out.
-var bnxtTraffic = map[string]string{"rx_bytes": "rx_bytes_phy", "tx_bytes": "tx_bytes_phy"}
-
-// IsAmbiguous reports whether a statistic means different things under different drivers. Some list it twice.
-func IsAmbiguous(name string) bool { return bnxtTraffic[name] != "" }
-
-// otherPortNames has mlx5's name for each of use that bnxt_re has.
-var otherPortNames = map[string]string{
-	"oos_drop_count":     "out_of_sequence",
-	"seq_err_naks_rcvd":  "packet_seq_err",
-	"to_retransmits":     "local_ack_timeout_err",
-	"max_retry_exceeded": "req_transport_retries_exceeded",
-	"rx_cnp_pkts":        "rp_cnp_handled",
-}
-
-// TranslateNIC gives the statistics of one interface mlx5's names, under which the rest of the package knows them.
-func (c Counts) TranslateNIC() {
-	if c.rename(otherNICNames) {
-		c.rename(bnxtTraffic)
-	}
-	for name := range bnxtTraffic {
-		delete(c, name)
-	}
-	if c.hasDriversStatistic() {
-		delete(c, UnknownNames)
-	}
-}
-
-// TranslatePort gives the counters of one RDMA port mlx5's names.
-func (c Counts) TranslatePort() {
-	c.rename(otherPortNames)
-	if c.hasTransportCounter() {
-		delete(c, UnknownNames)
-	}
-}
-
-func (c Counts) rename(names map[string]string) (renamed bool) {
-	for _, name := range slices.Collect(maps.Keys(c)) {
-		if known := names[name]; known != "" {
-			c[known] = c[name]
-			delete(c, name)
-			renamed = true
-		}
-	}
-	return renamed
-}
-
-// hasDriversStatistic does not go by rx_crc_errors, which most drivers have.
+// hasDriversStatistic does not go by rx_crc_errors and the counts of FEC, which most drivers have.
 func (c Counts) hasDriversStatistic() bool {
 	for name := range c {
-		if nicStatistics[name] && name != "rx_crc_errors" {
+		if nicStatistics[name] && name != "rx_crc_errors" && !slices.Contains(FECCounts, name) {
 			return true
 		}
 	}
@@ -104,7 +39,7 @@ var transportWords = regexp.MustCompile(`(?i)retr|seq|nak|cnp|ecn|timeout`)
 // MayBeTransportCounter reports whether a name that is not known looks like a count of an RDMA transport's troubles.
 func MayBeTransportCounter(name string) bool { return transportWords.MatchString(name) }
 
-// countsPausesEverywhere is true of bnxt_en, whatever its PFC. mlx5 has those counters only in priorities with PFC.
+// countsPausesEverywhere is true of bnxt_en and ice, whatever their PFC. mlx5 has those counters only in priorities with PFC.
 func (c Counts) countsPausesEverywhere() bool {
 	for p := range priorityCount {
 		if _, counts := c[fmt.Sprintf("tx_prio%d_pause", p)]; !counts {
@@ -114,25 +49,41 @@ func (c Counts) countsPausesEverywhere() bool {
 	return true
 }
 
-// DropOrdinaryNICs takes out and names the interfaces of unknown drivers that carry no RDMA, such as those for
-// management. That is known only if every RoCE port that is up has its own interface in the reading.
+// DropOrdinaryNICs takes out and names the interfaces of other drivers than mlx5 that carry no RDMA, such as those for
+// management.
 func (h *Host) DropOrdinaryNICs() (names []string) {
 	withRDMA := map[string]bool{"": true}
-	for _, port := range h.Ports {
+	areAllTied := true // every RoCE port that is up has its own interface in the reading
+	areAllMlx5 := true
+	for id, port := range h.Ports {
 		withRDMA[port.Interface] = true
 		isIdle := port.LinkLayer == InfiniBand || port.Counts[LinkIsDown] == 1
-		if !isIdle && (port.Interface == "" || !h.NICs[port.Interface].hasDriversStatistic()) {
-			return nil
-		}
+		areAllTied = areAllTied && (isIdle || port.Interface != "" && h.NICs[port.Interface].hasDriversStatistic())
+		areAllMlx5 = areAllMlx5 && strings.HasPrefix(id.Device, "mlx5_")
 	}
 	for _, name := range slices.Sorted(maps.Keys(h.NICs)) {
 		counts := h.NICs[name]
-		if len(h.Ports) > 0 && !withRDMA[name] && counts[UnknownNames] > 0 && !counts.hasDriversStatistic() {
+		if len(h.Ports) == 0 || withRDMA[name] || strings.HasPrefix(name, CardPrefix) {
+			continue
+		}
+		isUnknown := counts[UnknownNames] > 0 && !counts.hasDriversStatistic()
+		mayBeInBond := h.hasBondOf(counts.family())
+		if isUnknown && areAllTied || counts.family() != nil && !mayBeInBond && (areAllTied || areAllMlx5) {
 			names = append(names, name)
 			delete(h.NICs, name)
 		}
 	}
 	return names
+}
+
+// hasBondOf reports whether an RDMA device of a family is a bond, which names only one of its interfaces.
+func (h *Host) hasBondOf(f *family) bool {
+	for id, port := range h.Ports {
+		if port.Counts.family() == f && strings.Contains(id.Device+port.Interface, "bond") {
+			return true
+		}
+	}
+	return false
 }
 
 // Unusable says what the reading has that could not be used.
@@ -148,13 +99,13 @@ func (h *Host) Unusable() (reasons []string) {
 				name = "its interface"
 			}
 			reasons = append(reasons, "the names of the counters of "+name+" are not known; "+
-				"those of mlx5 and bnxt_en are")
+				"those of mlx5, bnxt_en, ionic and ice are")
 		}
 	}
 	for _, id := range h.PortIDs() {
 		if counts := h.Ports[id].Counts; counts[UnknownNames] > 0 && !counts.hasTransportCounter() {
 			reasons = append(reasons, "the names of the counters of "+id.String()+" are not known; "+
-				"those of mlx5 and bnxt_re are")
+				"those of mlx5, bnxt_re, ionic and irdma are")
 		}
 	}
 	return reasons

@@ -4,16 +4,29 @@ package hoststat
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/sluice/sluice/internal/device/telemetry"
+	"github.com/sluice/sluice/internal/files/problem"
 )
 
 // Counts are numbers by name. One that is absent is not zero.
 type Counts map[string]uint64
+
+// Parse sets a count from its digits.
+func (c Counts) Parse(name, text string) error {
+	value, err := strconv.ParseUint(text, 10, 64)
+	if err != nil {
+		return fmt.Errorf("%s: %q is not a count", name, problem.Clip(text))
+	}
+	c[name] = value
+	return nil
+}
 
 // Host is one reading. Its zero value is empty.
 type Host struct {
@@ -27,6 +40,7 @@ type Host struct {
 	Failed map[string]bool
 
 	probes    map[probeKey]*probeCounts
+	cards     map[string]string // the interfaces of those that go by CardPrefix
 	fromAgent bool
 }
 
@@ -101,6 +115,9 @@ func (h *Host) Merge(other *Host) {
 	for name, failed := range other.Failed {
 		h.SetFailed(name, failed)
 	}
+	for card, name := range other.cards {
+		h.NameCard(card, name)
+	}
 	for key, counts := range other.probes {
 		*h.probe(key) = *counts
 	}
@@ -108,7 +125,7 @@ func (h *Host) Merge(other *Host) {
 
 // IsEmpty reports whether nothing at all was read.
 func (h *Host) IsEmpty() bool {
-	return len(h.NICs)+len(h.Ports)+len(h.Failed)+len(h.probes) == 0 && !h.fromAgent
+	return len(h.NICs)+len(h.Ports)+len(h.Failed)+len(h.probes)+len(h.cards) == 0 && !h.fromAgent
 }
 
 // IsFromAgent reports whether it was read from the metrics of sluice agent.

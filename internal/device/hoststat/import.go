@@ -41,7 +41,9 @@ var takers = func() map[string]taker {
 	}
 	for _, m := range slices.Concat(portMetrics, nodeExporterPortMetrics) {
 		all[m.name] = taker{
-			func(h *Host, s Sample) { h.portOf(s).Counts[m.count] = countOf(s.Value, m.factor) },
+			func(h *Host, s Sample) {
+				h.portOf(s).Counts[m.countFor(s.Labels[m.label])] = countOf(s.Value, m.factor)
+			},
 			m.isSetting,
 		}
 	}
@@ -50,14 +52,13 @@ var takers = func() map[string]taker {
 			h.NIC(s.Labels["interface"])[m.countFor(s.Labels[m.label])] = countOf(s.Value, m.factor)
 		}, m.isSetting}
 	}
-	statistics := maps.Clone(otherNICNames)
-	for name := range nicStatistics {
-		statistics[name] = name
-	}
-	for given, name := range statistics {
-		// Its infiniband collector has the traffic. Two origins for one counter would make it jump when one fails.
-		if !strings.HasSuffix(name, "bytes_phy") && !strings.HasSuffix(name, "packets_phy") && name != "rx_crc_errors" {
-			all[nodeExporterName(given)] = taker{take: func(h *Host, s Sample) {
+	for _, name := range slices.Concat(slices.Collect(maps.Keys(nicStatistics)),
+		slices.Collect(maps.Keys(statisticsGlossary.byOwnName))) {
+		// Its infiniband collector has mlx5's traffic. Two origins for one counter would make it jump when one fails.
+		isTraffic := strings.HasSuffix(name, "bytes_phy") || strings.HasSuffix(name, "packets_phy")
+		isElsewhere := name == "rx_crc_errors" || slices.Contains(notOfMlx5, name) || slices.Contains(FECCounts, name)
+		if !isTraffic && !isElsewhere {
+			all[nodeExporterName(name)] = taker{take: func(h *Host, s Sample) {
 				h.NIC(s.Labels["device"])[name] = countOf(s.Value, 1)
 			}}
 		}
@@ -118,8 +119,16 @@ var nodeExporterPortMetrics = []*metric{
 	{name: "node_infiniband_physical_state_id", count: PhysicalStateID},
 }
 
+// nodeExporterName is that which its ethtool collector gives a statistic.
 func nodeExporterName(statistic string) string {
-	return strings.NewReplacer("_rx_", "_received_", "_tx_", "_transmitted_").Replace("node_ethtool_" + statistic)
+	words := strings.FieldsFunc(statistic, func(r rune) bool { return r == '_' || r == '.' })
+	for i, word := range words {
+		words[i] = cmp.Or(map[string]string{"rx": "received", "tx": "transmitted"}[word], word)
+	}
+	if statistic == "rx_bytes" || statistic == "tx_bytes" {
+		words = append(words, "total")
+	}
+	return "node_ethtool_" + strings.Join(words, "_")
 }
 
 // IsMetric reports whether Take has a use for one.
@@ -138,9 +147,17 @@ func (h *Host) Take(s Sample) {
 	}
 }
 
-// Complete works out what takes several samples.
+// Complete works out what takes several samples, or several files.
 func (h *Host) Complete() {
+	for name, counts := range h.NICs {
+		wasEmpty := len(counts) == 0
+		counts.TranslateNIC()
+		if len(counts) == 0 && !wasEmpty { // it had only names that any driver has
+			delete(h.NICs, name)
+		}
+	}
 	for _, port := range h.Ports {
+		port.Counts.TranslatePort()
 		if state, ok := port.Counts[StateID]; ok {
 			physical := port.Counts[PhysicalStateID]
 			if port.LinkLayer != InfiniBand && (port.Interface != "" || port.LinkLayer != "") {

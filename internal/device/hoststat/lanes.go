@@ -1,6 +1,7 @@
 package hoststat
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -9,24 +10,16 @@ import (
 	"github.com/sluice/sluice/internal/device/telemetry"
 )
 
-// A rule makes a counter of the sum of some counts. Of two rules for one counter, the later wins if its counts
-// are there.
-type rule struct {
-	counter telemetry.Counter
-	factor  uint64
-	names   []string
-}
-
-func sumOf(c telemetry.Counter, factor uint64, names ...string) rule { return rule{c, factor, names} }
-
 const microsecondsToNs = 1000
 
 var (
-	trafficRules = []rule{
+	trafficRules = []Rule{
 		sumOf(telemetry.TxBytes, wordsToBytes, "port_xmit_data"),
 		sumOf(telemetry.RxBytes, wordsToBytes, "port_rcv_data"),
 		sumOf(telemetry.TxPackets, 1, "port_xmit_packets"),
 		sumOf(telemetry.RxPackets, 1, "port_rcv_packets"),
+		sumOf(telemetry.Retransmissions, 1, resentSegments),
+		sumOf(telemetry.Retransmissions, 1, "out_of_sequence", "packet_seq_err"),
 		sumOf(telemetry.Retransmissions, 1, "out_of_sequence", "packet_seq_err", "local_ack_timeout_err"),
 		sumOf(telemetry.CNPsReceived, 1, "rp_cnp_handled"),
 		sumOf(telemetry.Timeouts, 1, "local_ack_timeout_err"),
@@ -36,38 +29,45 @@ var (
 		sumOf(telemetry.FailedRequests, 1, "req_cqe_error"),
 		sumOf(telemetry.FlushedRequests, 1, "req_cqe_flush_error"),
 	}
-	linkRules       = []rule{sumOf(telemetry.LinkIsDown, 1, LinkIsDown), sumOf(telemetry.RateMbps, 1, RateMbps)}
-	infiniBandRules = slices.Concat(trafficRules, linkRules, []rule{
+	linkRules       = []Rule{sumOf(telemetry.LinkIsDown, 1, LinkIsDown), sumOf(telemetry.RateMbps, 1, RateMbps)}
+	infiniBandRules = slices.Concat(trafficRules, linkRules, []Rule{
 		sumOf(telemetry.XmitWait, 1, "port_xmit_wait"), sumOf(telemetry.EgressDrops, 1, "port_xmit_discards"),
 		sumOf(telemetry.CRCErrors, 1, "port_rcv_errors"), sumOf(telemetry.SymbolErrors, 1, "symbol_error"),
 		sumOf(telemetry.LinkDowns, 1, "link_downed"),
 	})
 	// A RoCE port's own counters are of RDMA alone. Those of its interface are of all traffic, and win
 	// where both are read.
-	roceRules = slices.Concat(trafficRules, linkRules, []rule{
+	roceRules = slices.Concat(trafficRules, linkRules, []Rule{
 		sumOf(telemetry.RDMABytesSent, wordsToBytes, "port_xmit_data"),
 		sumOf(telemetry.RDMABytesReceived, wordsToBytes, "port_rcv_data"),
 	})
-	nicRules = slices.Concat(linkRules, pauseRules("global"), []rule{
+	nicRules = slices.Concat(linkRules, pauseRules("global"), []Rule{
 		sumOf(telemetry.TxBytes, 1, "tx_bytes_phy"), sumOf(telemetry.RxBytes, 1, "rx_bytes_phy"),
 		sumOf(telemetry.TxPackets, 1, "tx_packets_phy"), sumOf(telemetry.RxPackets, 1, "rx_packets_phy"),
+		sumOf(telemetry.TxBytes, 1, portBytesSent), sumOf(telemetry.RxBytes, 1, portBytesReceived),
+		sumOf(telemetry.TxPackets, 1, portFramesSent), sumOf(telemetry.RxPackets, 1, portFramesReceived),
+		sumOf(telemetry.StompedFrames, 1, stompedFrames),
 		sumOf(telemetry.CRCErrors, 1, "rx_crc_errors"), sumOf(telemetry.CRCErrors, 1, "rx_crc_errors_phy"),
 		sumOf(telemetry.LinkDowns, 1, CarrierDowns), sumOf(telemetry.LinkDowns, 1, "link_down_events_phy"),
 		sumOf(telemetry.WatchdogDetections, 1, "tx_pause_storm_error_events"),
-		sumOf(telemetry.SymbolErrors, 1, "rx_symbol_err_phy"),
-		sumOf(telemetry.SymbolErrors, 1, "rx_pcs_symbol_err_phy"),
-		sumOf(telemetry.SymbolErrors, 1, "rx_symbol_err_phy", "rx_pcs_symbol_err_phy"),
+		AnyOf(telemetry.SymbolErrors, "rx_symbol_err_phy", "rx_pcs_symbol_err_phy", UncorrectableBlocks),
+		sumOf(telemetry.CorrectedBits, 1, CorrectedBlocks),
+		sumOf(telemetry.CorrectedBits, 1, CorrectedBits),
 		sumOf(telemetry.CorrectedBits, 1, "rx_corrected_bits_phy"),
 		sumOf(telemetry.RDMABytesSent, 1, "tx_vport_rdma_unicast_bytes"),
 		sumOf(telemetry.RDMABytesReceived, 1, "rx_vport_rdma_unicast_bytes"),
 	})
 	// These stand in where a reading has no such counts by priority.
-	wholeDropRules  = []rule{sumOf(telemetry.IngressDrops, 1, "rx_discards_phy")}
-	wholePauseRules = []rule{
+	wholeDropRules  = []Rule{sumOf(telemetry.IngressDrops, 1, "rx_discards_phy")}
+	wholePauseRules = []Rule{
 		sumOf(telemetry.PauseFramesSent, 1, "tx_pause_ctrl_phy"),
 		sumOf(telemetry.PauseFramesReceived, 1, "rx_pause_ctrl_phy"),
 	}
-	priorityRules = func() (rules [priorityCount][]rule) {
+	summedPauseRules = []Rule{
+		AnyOf(telemetry.PauseFramesSent, summedPFCSent, "tx_global_pause"),
+		AnyOf(telemetry.PauseFramesReceived, summedPFCReceived, "rx_global_pause"),
+	}
+	priorityRules = func() (rules [priorityCount][]Rule) {
 		for i := range rules {
 			p := "prio" + strconv.Itoa(i)
 			rules[i] = append(pauseRules(p), sumOf(telemetry.TxBytes, 1, "tx_"+p+"_bytes"),
@@ -82,25 +82,12 @@ var (
 	}()
 )
 
-func pauseRules(of string) []rule {
-	return []rule{
+func pauseRules(of string) []Rule {
+	return []Rule{
 		sumOf(telemetry.PauseFramesSent, 1, "tx_"+of+"_pause"),
 		sumOf(telemetry.PausingNs, microsecondsToNs, "tx_"+of+"_pause_duration"),
 		sumOf(telemetry.PauseFramesReceived, 1, "rx_"+of+"_pause"),
 		sumOf(telemetry.PausedNs, microsecondsToNs, "rx_"+of+"_pause_duration"),
-	}
-}
-
-func (c Counts) apply(rules []rule, lanes *telemetry.Lanes, port string, priority telemetry.Priority) {
-	for _, r := range rules {
-		if value, present := c.sum(r.names...); present {
-			lanes.Set(port, priority, r.counter, value*r.factor)
-			continue
-		}
-		value, stopped := c.sumAtCeiling(r.names...)
-		if stopped && telemetry.With(telemetry.Fault).Has(r.counter) {
-			lanes.SetCeiling(port, priority, r.counter, value)
-		}
 	}
 }
 
@@ -115,6 +102,7 @@ func (h *Host) EthernetLanes() []telemetry.Lane {
 	var lanes telemetry.Lanes
 	interfaces := slices.Sorted(maps.Keys(h.NICs))
 	ids := slices.DeleteFunc(h.PortIDs(), func(id PortID) bool { return h.Ports[id].LinkLayer == InfiniBand })
+	familyOf := map[string]*family{}
 	for _, id := range ids {
 		name := h.Ports[id].Interface
 		if isOnlyPair := len(ids) == 1 && len(interfaces) == 1; isOnlyPair && (name == "" || interfaces[0] == "") {
@@ -123,9 +111,15 @@ func (h *Host) EthernetLanes() []telemetry.Lane {
 			name = id.String()
 		}
 		h.Ports[id].Counts.apply(roceRules, &lanes, name, telemetry.WholePort)
+		familyOf[name] = h.Ports[id].Counts.family()
 	}
 	for _, name := range interfaces {
 		h.NICs[name].addInterface(&lanes, name)
+		familyOf[name] = cmp.Or(h.NICs[name].family(), familyOf[name])
+	}
+	for i := range lanes.List {
+		lane := &lanes.List[i]
+		lane.Names = &counterNames()[familyOf[lane.Port]][lane.Priority]
 	}
 	return lanes.List
 }
@@ -139,6 +133,13 @@ func (c Counts) addInterface(lanes *telemetry.Lanes, name string) {
 	if !c.hasSuffix("_pause", "_pause_duration") {
 		c.apply(wholePauseRules, lanes, name, telemetry.WholePort)
 	}
+	if _, sums := c[summedPFCReceived]; sums || c[summedPFCSent] > 0 {
+		c.apply(summedPauseRules, lanes, name, telemetry.WholePort)
+		lanes.SetSumsPauses(name)
+	}
+	if c.family() != nil { // which count 802.3x frames whether or not that is on
+		lanes.SetMayBeLossy(name, telemetry.WholePort)
+	}
 	mayBeLossy := c.countsPausesEverywhere()
 	for priority, rules := range priorityRules {
 		c.apply(rules, lanes, name, telemetry.Priority(priority))
@@ -151,9 +152,12 @@ func (c Counts) addInterface(lanes *telemetry.Lanes, name string) {
 // Remarks say what is missing from the reading, apart from the counters of InfiniBand ports.
 func (h *Host) Remarks() (remarks []string) {
 	for _, name := range slices.Sorted(maps.Keys(h.NICs)) {
-		if !h.NICs[name].hasSuffix("_pause") && !h.Failed[name] && h.NICs[name][UnknownNames] == 0 {
+		if strings.HasPrefix(name, CardPrefix) {
+			remarks = append(remarks, name+" is not tied to an interface; also save nicctl show lif -j")
+		}
+		if !h.NICs[name].hasSuffix("_pause", summedPFCReceived) && !h.Failed[name] && h.NICs[name][UnknownNames] == 0 {
 			remarks = append(remarks, strings.TrimSpace(name+" has no pause counters: PFC is off, "+
-				"or its driver is not mlx5 or bnxt_en"))
+				"or its driver is not mlx5, bnxt_en, ionic or ice"))
 		}
 	}
 	for _, id := range h.PortIDs() {
@@ -183,10 +187,10 @@ func (c Counts) hasSuffix(suffixes ...string) bool {
 }
 
 var nicStatistics, portCounters = func() (nic, port map[string]bool) {
-	namesOf := func(rules []rule, metrics []*metric) map[string]bool {
+	namesOf := func(rules []Rule, metrics []*metric) map[string]bool {
 		names := map[string]bool{}
 		for _, r := range rules {
-			for _, name := range r.names {
+			for _, name := range r.Names {
 				names[name] = true
 			}
 		}
@@ -200,14 +204,14 @@ var nicStatistics, portCounters = func() (nic, port map[string]bool) {
 		}
 		return names
 	}
-	ofNICs := slices.Concat(append(priorityRules[:], nicRules, wholeDropRules, wholePauseRules)...)
+	ofNICs := slices.Concat(append(priorityRules[:], nicRules, wholeDropRules, wholePauseRules, summedPauseRules)...)
 	return namesOf(ofNICs, nicMetrics), namesOf(infiniBandRules, portMetrics)
 }()
 
 // IsNICStatistic reports whether a name of ethtool -S may be of use. Call TranslateNIC once all are read.
 func IsNICStatistic(name string) bool {
-	return nicStatistics[name] || otherNICNames[name] != "" || bnxtTraffic[name] != ""
+	return nicStatistics[name] || statisticsGlossary.has(name)
 }
 
 // IsPortCounter reports whether a file under counters or hw_counters is of use. Call TranslatePort once all are read.
-func IsPortCounter(name string) bool { return portCounters[name] || otherPortNames[name] != "" }
+func IsPortCounter(name string) bool { return portCounters[name] || countersGlossary.has(name) }

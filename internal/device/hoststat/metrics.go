@@ -48,6 +48,8 @@ const (
 	megabits     = 1e6
 )
 
+const familyHelp = "1, with the maker whose names for counters were translated. There is none for mlx5."
+
 var portMetrics = []*metric{
 	{name: "sluice_rdma_tx_bytes_total", count: "port_xmit_data", factor: wordsToBytes, help: "Bytes sent."},
 	{name: "sluice_rdma_rx_bytes_total", count: "port_rcv_data", factor: wordsToBytes, help: "Bytes received."},
@@ -102,6 +104,8 @@ var portMetrics = []*metric{
 		count: "np_ecn_marked_roce_packets",
 		help:  "Packets received with an ECN mark.",
 	},
+	{name: "sluice_rdma_resent_segments_total", count: resentSegments, help: "Segments that irdma sent again."},
+	{name: "sluice_rdma_family", count: FamilyPrefix + "*", label: "family", help: familyHelp},
 	{name: "sluice_rdma_cnps_sent_total", count: "np_cnp_sent", help: "CNPs sent."},
 	{name: "sluice_rdma_cnps_handled_total", count: "rp_cnp_handled", help: "CNPs that slowed a sender."},
 	{name: "sluice_rdma_cnps_ignored_total", count: "rp_cnp_ignored", help: "CNPs ignored."},
@@ -202,6 +206,32 @@ var nicMetrics = []*metric{
 	},
 	{name: "sluice_nic_coding_drops_total", count: "rx_symbol_err_phy", help: "Packets dropped for symbol errors."},
 	{name: "sluice_nic_corrected_bits_total", count: "rx_corrected_bits_phy", help: "Bits that FEC corrected."},
+	{name: "sluice_nic_fec_corrected_bits_total", count: CorrectedBits, help: "Bits that FEC corrected, by netlink."},
+	{name: "sluice_nic_fec_corrected_blocks_total", count: CorrectedBlocks, help: "Codewords that FEC corrected."},
+	{
+		name:  "sluice_nic_fec_uncorrectable_blocks_total",
+		count: UncorrectableBlocks,
+		help:  "Codewords that FEC could not correct.",
+	},
+	{name: "sluice_nic_stomped_frames_total", count: stompedFrames, help: "Frames that a switch had marked as bad."},
+	{name: "sluice_nic_port_tx_bytes_total", count: portBytesSent, help: "Bytes sent in all priorities."},
+	{name: "sluice_nic_port_rx_bytes_total", count: portBytesReceived, help: "Bytes received in all priorities."},
+	{name: "sluice_nic_port_tx_packets_total", count: portFramesSent, help: "Packets sent in all priorities."},
+	{name: "sluice_nic_port_rx_packets_total", count: portFramesReceived, help: "Packets received in all priorities."},
+	{name: "sluice_nic_port_tx_pfc_frames_total", count: summedPFCSent, help: "PFC frames sent in all priorities."},
+	{
+		name:  "sluice_nic_port_rx_pfc_frames_total",
+		count: summedPFCReceived,
+		help:  "PFC frames received in all priorities.",
+	},
+	{name: "sluice_nic_family", count: FamilyPrefix + "*", label: "family", help: familyHelp},
+	{
+		name:      "sluice_nic_address",
+		count:     AddressPrefix + "*",
+		label:     "address",
+		isSetting: true,
+		help:      "1, with an IP address of the interface.",
+	},
 	{name: "sluice_nic_rdma_tx_bytes_total", count: "tx_vport_rdma_unicast_bytes", help: "Bytes of unicast RDMA sent."},
 	{
 		name:  "sluice_nic_rdma_rx_bytes_total",

@@ -2,6 +2,7 @@ package site
 
 import (
 	"cmp"
+	"net/netip"
 
 	"github.com/sluice/sluice/internal/device/chip"
 )
@@ -43,6 +44,8 @@ type Device struct {
 	Role   Value[string]
 	Model  Value[string] // the hardware, in the vendor's words
 	Chip   Value[*chip.Chip]
+	// Address is that of a host in a scenario. It is not valid if none is given.
+	Address netip.Addr
 
 	// ListsNeighbours says that the device's own table of LLDP was read, so it has no other links to switches.
 	ListsNeighbours bool

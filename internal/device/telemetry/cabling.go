@@ -1,6 +1,7 @@
 package telemetry
 
 import (
+	"net/netip"
 	"strconv"
 
 	"github.com/sluice/sluice/internal/device/graph"
@@ -13,6 +14,8 @@ type Cabling struct {
 	PortNames [][]string
 	// DeviceAliases are further names of devices, such as GUIDs.
 	DeviceAliases map[string]graph.NodeID
+	// Addresses are those that the fabric's file gives hosts, by their names.
+	Addresses map[string]netip.Addr
 	// Lossless has a bit for each priority that is known to have PFC. Others count once they show a pause.
 	Lossless uint8
 	// UnknownRates are the ports whose rate in the graph is only a stand-in.

@@ -28,6 +28,9 @@ func (l *Lanes) SetMayBeLossy(port string, priority Priority) {
 	l.lane(port, priority).MayBeLossy = true
 }
 
+// SetSumsPauses says of a port that its WholePort has the PFC frames of all priorities.
+func (l *Lanes) SetSumsPauses(port string) { l.lane(port, WholePort).SumsPauses = true }
+
 func (l *Lanes) lane(port string, priority Priority) *Lane {
 	i, known := l.index[laneKey{port, priority}]
 	if !known {

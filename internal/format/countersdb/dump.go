@@ -2,8 +2,6 @@ package countersdb
 
 import (
 	"encoding/json"
-	"errors"
-	"io"
 	"net"
 	"regexp"
 	"slices"
@@ -12,6 +10,7 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/internal/files/textfile"
+	"github.com/sluice/sluice/internal/format/jsonstream"
 )
 
 // Dump is a saved database, or a part of one.
@@ -27,7 +26,6 @@ type Dump struct {
 var (
 	telltale = regexp.MustCompile(
 		`"(SAI_\w+_STAT_|COUNTERS_\w+_MAP|PFC_WD_STATUS|PORT_TABLE|oper_status"|FLEX_COUNTER_TABLE|DEVICE_METADATA)`)
-	opening = regexp.MustCompile(`(?m)^\s*(\{|\[\s*\{)`)
 	// protoValue is how gnmi_get and gnmi_cli print a payload.
 	protoValue = regexp.MustCompile(`json(?:_ietf)?_val: *("(?:[^"\\]|\\.)*")`)
 	otherTable = regexp.MustCompile(`^[A-Z][A-Z0-9_]+($|[:|])`)
@@ -53,21 +51,14 @@ func ReadDump(file textfile.File, port string) (*Dump, error) {
 	if payloads := protoValue.FindAllStringSubmatch(file.Text, -1); payloads != nil {
 		return d, d.readProto(file, payloads, port)
 	}
-	for at := 0; ; {
-		start := opening.FindStringSubmatchIndex(file.Text[at:])
-		if start == nil {
-			return d, nil
-		}
-		at += start[2]
-		length, err := d.readJSON(strings.TrimRight(file.Text[at:], "\n"), place{table: Counters, name: port})
-		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-			return nil, file.Errorf(1+strings.Count(file.Text[:min(len(file.Text), at+int(syntax.Offset)-1)], "\n"),
-				"not valid JSON: %v", err)
-		} else if err != nil {
-			return nil, file.Errorf(strings.Count(file.Text, "\n"), "the JSON is cut short")
-		}
-		at += length
+	err := jsonstream.Each(file, func(tree any) error {
+		d.walk(tree, place{table: Counters, name: port})
+		return nil
+	})
+	if err != nil {
+		return nil, err
 	}
+	return d, nil
 }
 
 func (d *Dump) readProto(file textfile.File, payloads [][]string, port string) error {
@@ -77,7 +68,7 @@ func (d *Dump) readProto(file textfile.File, payloads [][]string, port string) e
 	for _, payload := range payloads {
 		text, err := strconv.Unquote(strings.ReplaceAll(payload[1], `\'`, "'"))
 		if err == nil {
-			_, err = d.readJSON(text, place{table: Counters, name: port})
+			err = d.readJSON(text, place{table: Counters, name: port})
 		}
 		if err != nil {
 			before, _, _ := strings.Cut(file.Text, payload[0])
@@ -94,22 +85,15 @@ func (db *DB) AddPayload(path []string, payload []byte) error {
 	for _, element := range path {
 		at = at.below(element, false)
 	}
-	_, err := d.readJSON(string(payload), at)
+	err := d.readJSON(string(payload), at)
 	*db = d.DB
 	return err
 }
 
-func (d *Dump) readJSON(text string, at place) (length int, err error) {
-	decoder := json.NewDecoder(strings.NewReader(text))
-	decoder.UseNumber()
-	var tree any
-	if err := decoder.Decode(&tree); errors.Is(err, io.EOF) {
-		return 0, io.ErrUnexpectedEOF
-	} else if err != nil {
-		return 0, err
-	}
+func (d *Dump) readJSON(text string, at place) error {
+	tree, _, err := jsonstream.Decode(text)
 	d.walk(tree, at)
-	return int(decoder.InputOffset()), nil
+	return err
 }
 
 // place is the key that the fields of an object belong to. That of a map is only a table.

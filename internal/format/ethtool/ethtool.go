@@ -1,4 +1,4 @@
-// Package ethtool reads the output of ethtool -S.
+// Package ethtool reads the output of ethtool -S, and of ethtool -I --show-fec.
 package ethtool
 
 import (
@@ -8,7 +8,6 @@ import (
 
 	"github.com/sluice/sluice/internal/device/hoststat"
 	"github.com/sluice/sluice/internal/device/telemetry"
-	"github.com/sluice/sluice/internal/files/problem"
 	"github.com/sluice/sluice/internal/files/textfile"
 )
 
@@ -39,12 +38,16 @@ func HidesZeros(command string) bool { return zeroFilter.MatchString(command) }
 // Those under no heading are of the interface that is given.
 func Read(file textfile.File, of string) (map[string]hoststat.Counts, error) {
 	r := reader{File: file, of: of}
+	if err := r.readFECJSON(); err != nil {
+		return nil, err
+	}
 	for line := range strings.Lines(file.Text) {
 		r.line++
 		if err := r.readLine(strings.TrimSpace(line)); err != nil {
 			return nil, err
 		}
 	}
+	r.nameTheNameless()
 	for name, counts := range r.host.NICs {
 		counts.TranslateNIC()
 		if len(counts) == 0 {
@@ -79,6 +82,10 @@ func (r *reader) readLine(line string) error {
 		r.of = settingsOf
 		r.isStatistics = false
 		r.isSettings = true
+	case strings.HasPrefix(name, fecTitle) && hasColon:
+		r.of = strings.TrimPrefix(name, fecTitle)
+		r.isStatistics = false
+		r.isSettings = false
 	case name == "NIC statistics":
 		r.isStatistics = true
 		r.isSettings = false
@@ -91,17 +98,16 @@ func (r *reader) readLine(line string) error {
 }
 
 func (r *reader) count(name, text string) error {
-	value, err := strconv.ParseUint(text, 10, 64)
-	if err != nil {
-		return r.Errorf(r.line, "%s: %q is not a count", name, problem.Clip(text))
-	}
 	counts := r.host.NIC(r.of)
-	if earlier, twice := counts[name]; twice && earlier != value && !hoststat.IsAmbiguous(name) {
+	earlier, twice := counts[name]
+	if err := counts.Parse(name, text); err != nil {
+		return r.Errorf(r.line, "%v", err)
+	}
+	if twice && earlier != counts[name] && !hoststat.IsAmbiguous(name) {
 		return r.Errorf(r.line, "%s comes a second time; save each interface and each reading in a file of its own, "+
 			"or keep the commands", name)
 	}
-	counts[name] = value
-	if r.isStatistics {
+	if r.isStatistics || hoststat.IsAmbiguous(name) && troubleStatistic.MatchString(name+": 0") {
 		counts[hoststat.UnknownNames] = 1 // until the translation finds a name that only a known driver has
 	}
 	return nil

@@ -8,16 +8,16 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/sluice/sluice/internal/device/hoststat"
-	"github.com/sluice/sluice/internal/files/problem"
 	"github.com/sluice/sluice/internal/files/textfile"
 )
 
 var (
 	portName = regexp.MustCompile(`^([\w.-]+)/(\d+)$`)
 	// SysfsPath matches a file of a port, and has its device, its number and its own name.
-	SysfsPath = regexp.MustCompile(`(?:^|/)([\w.-]+)/ports/(\d+)/(?:counters/|hw_counters/)?(\w+)$`)
+	SysfsPath = regexp.MustCompile(`(?:^|/)([\w.-]+)/ports/(\d+)/(?:counters/|hw_counters/)?(\w[\w ]*)$`)
 )
 
 type reader struct {
@@ -26,14 +26,10 @@ type reader struct {
 	port *hoststat.PortID // that the words are about
 }
 
-// Read adds to a host. A port's state waits for the host's Complete.
+// Read adds to a host. A port's state, and the translation of its names, wait for the host's Complete.
 func Read(file textfile.File, host *hoststat.Host) error {
 	r := reader{File: file, host: host}
-	err := r.read()
-	for _, port := range host.Ports {
-		port.Counts.TranslatePort()
-	}
-	return err
+	return r.read()
 }
 
 func (r *reader) read() error {
@@ -63,7 +59,8 @@ func (r *reader) readLine(line textfile.Line) error {
 		}
 		return r.take(line.Number, "netdev", words[4])
 	case strings.Contains(words[0], "/ports/"):
-		path, value, _ := strings.Cut(words[0], ":")
+		path, value, _ := strings.Cut(strings.Join(words, " "), ":")
+		value, _, _ = strings.Cut(value, " ")
 		if match := SysfsPath.FindStringSubmatch(path); match != nil && value != "" {
 			r.port = &hoststat.PortID{Device: match[1], Number: match[2]}
 			return r.take(line.Number, match[3], strings.TrimSuffix(value, ":"))
@@ -76,15 +73,31 @@ func (r *reader) readLine(line textfile.Line) error {
 			words = words[2:]
 		}
 	}
-	if r.port != nil && len(words)%2 == 1 && hoststat.IsPortCounter(words[len(words)-1]) {
+	if r.port != nil && len(words) > 0 && hoststat.IsPortCounter(words[len(words)-1]) {
 		return r.Errorf(line.Number, "%s has no value", words[len(words)-1])
 	}
-	for ; r.port != nil && len(words) >= 2; words = words[2:] {
-		if err := r.take(line.Number, words[0], words[1]); err != nil {
+	for r.port != nil && len(words) >= 2 {
+		length := nameLength(words)
+		if err := r.take(line.Number, strings.Join(words[:length], " "), words[length]); err != nil {
 			return err
 		}
+		words = words[length+1:]
 	}
 	return nil
+}
+
+// textFields are those of rdma link whose values are not numbers.
+var textFields = []string{"netdev", "link_layer", "state", "physical_state", "subnet_prefix"}
+
+// nameLength is how many of at least two words are the name of a field. Some of irdma's names have several.
+func nameLength(words []string) int {
+	isName := func(word string) bool { return hoststat.IsPortCounter(word) || slices.Contains(textFields, word) }
+	for i := 1; i < len(words) && !isName(words[i-1]); i++ {
+		if unicode.IsDigit(rune(words[i][0])) {
+			return i
+		}
+	}
+	return 1
 }
 
 func (r *reader) take(line int, name, text string) error {
@@ -106,11 +119,9 @@ func (r *reader) take(line int, name, text string) error {
 			r.host.Port(*r.port).Counts[hoststat.UnknownNames] = 1
 		}
 	case text != "N/A":
-		value, err := strconv.ParseUint(text, 10, 64)
-		if err != nil {
-			return r.Errorf(line, "%s: %q is not a count", name, problem.Clip(text))
+		if err := r.host.Port(*r.port).Counts.Parse(name, text); err != nil {
+			return r.Errorf(line, "%v", err)
 		}
-		r.host.Port(*r.port).Counts[name] = value
 	}
 	return nil
 }

@@ -7,7 +7,8 @@ import (
 	"time"
 )
 
-// layouts are those of date in English and C locales, and with -R, -I and --rfc-3339.
+// layouts are those of date in English and C locales, and with -R, -I and --rfc-3339; and of show clock on EOS
+// and NX-OS, and show system uptime on Junos.
 var layouts = []string{
 	"Mon Jan 2 15:04:05 -07 2006",
 	"Mon Jan 2 15:04:05 -0700 2006",
@@ -21,6 +22,9 @@ var layouts = []string{
 	"2006-01-02T15:04:05-0700",
 	"2006-01-02 15:04:05Z07:00",
 	time.DateTime,
+	"Mon Jan 2 15:04:05 2006",
+	"15:04:05 MST Mon Jan 2 2006",
+	"Current time: 2006-01-02 15:04:05 MST",
 }
 
 // hoursEast has the zones whose abbreviations are common and mean one thing. Another is taken for UTC, which keeps

@@ -50,7 +50,14 @@ var (
 	// commented is a root prompt, or a script's heading.
 	commented = regexp.MustCompile(`^(?:#+|\++) (?:cmd: )?((?:sudo |ssh \S+ )*(?:ethtool|rdma|show|date|sluice)\b.*)`)
 	remote    = regexp.MustCompile(`^ssh (?:-[tTqn] |-[lipoJ] ?\S+ )*(?:\S+@)?(\w[\w.-]*) +(\S.*)`)
-	replier   = regexp.MustCompile(`^([\w.-]+):(?: |$)`)
+	// switchPrompt is that of EOS and NX-OS, before a command that reads, or that prepares for one.
+	switchPrompt = regexp.MustCompile(
+		`^([A-Za-z][\w.-]*)(?:\([^)]*\))*[#>] *((?:sho?w?|term\w*|en\w*|exit|bash|date)(?: .*)?)?$`)
+	// switchError is how EOS and NX-OS refuse a command. It is not the prompt of zsh.
+	switchError = regexp.MustCompile(`^% [A-Z][a-z]+ `)
+	// quotedCommand is how NX-OS's show tech-support heads each command's output.
+	quotedCommand = regexp.MustCompile("^`(show [^`]*)`$")
+	replier       = regexp.MustCompile(`^([\w.-]+):(?: |$)`)
 )
 
 // longestTyped keeps dumps on one line away from the patterns.
@@ -88,13 +95,24 @@ func Split(file textfile.File) (answers []Answer, date time.Time) {
 
 func promptOf(text string) (textfile.Prompt, bool) {
 	text = strings.TrimSpace(text)
-	if text == "" || len(text) > longestTyped || text[0] == '"' {
+	if text == "" || len(text) > longestTyped || text[0] == '"' || switchError.MatchString(text) {
 		return textfile.Prompt{}, false
 	}
 	if match := commented.FindStringSubmatch(text); match != nil {
 		return textfile.Prompt{Command: match[1]}, true
 	}
-	return textfile.ParsePrompt(text)
+	if match := quotedCommand.FindStringSubmatch(text); match != nil {
+		return textfile.Prompt{Command: match[1]}, true
+	}
+	if prompt, ok := textfile.ParsePrompt(text); ok {
+		return prompt, true
+	}
+	if strings.ContainsAny(text, "#>") {
+		if match := switchPrompt.FindStringSubmatch(text); match != nil {
+			return textfile.Prompt{Host: match[1], Command: match[2]}, true
+		}
+	}
+	return textfile.Prompt{}, false
 }
 
 func (s *splitter) flush() {

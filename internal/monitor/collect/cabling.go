@@ -3,6 +3,7 @@ package collect
 import (
 	"cmp"
 	"fmt"
+	"net/netip"
 	"slices"
 
 	"github.com/sluice/sluice/fabric"
@@ -42,7 +43,7 @@ func CablingOf(read sitefiles.Result) (*telemetry.Cabling, error) {
 
 func cablingOfSite(s *site.Site) (*telemetry.Cabling, error) {
 	var listed fabric.Graph
-	cabling := &telemetry.Cabling{UnknownRates: map[graph.PortID]bool{}}
+	cabling := &telemetry.Cabling{UnknownRates: map[graph.PortID]bool{}, Addresses: map[string]netip.Addr{}}
 	ends := map[string][]site.End{}
 	for _, link := range s.Links {
 		a := link.Ends[0]
@@ -66,6 +67,9 @@ func cablingOfSite(s *site.Site) (*telemetry.Cabling, error) {
 		return cabling, nil
 	}
 	for _, d := range s.Devices {
+		if d.Address.IsValid() {
+			cabling.Addresses[d.Name] = d.Address
+		}
 		if d.Kind == site.Host && ends[d.Name] != nil {
 			listed.Hosts = append(listed.Hosts, d.Name)
 		} else if ends[d.Name] != nil {

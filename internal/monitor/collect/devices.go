@@ -61,6 +61,8 @@ func namesInReading(h *hoststat.Host) []string {
 // addHost gives each InfiniBand port a snapshot of its own, since it is a device of its own in the cabling.
 func (r *Result) addHost(d *directory, name string, at telemetry.Instant, h *hoststat.Host, ask Ask) {
 	h.Complete()
+	h.TieCards()
+	h.DropRepeatedPorts()
 	for _, nic := range h.DropOrdinaryNICs() {
 		r.note(name, nic+" is passed over: it has no RDMA device")
 	}

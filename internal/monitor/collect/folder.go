@@ -63,8 +63,13 @@ func ReadFolders(paths []string, cabling *telemetry.Cabling) ([]Folder, *telemet
 		rounds[i] = content.sort(d)
 		subnets[i] = rounds[i].subnet
 	}
-	for i, r := range rounds {
+	for _, r := range rounds {
 		r.addHiddenZeros(rounds)
+	}
+	for _, r := range rounds {
+		r.keepSharedCounts(rounds)
+	}
+	for i, r := range rounds {
 		r.addQuietWatchdogs(rounds)
 		r.subnet.addQuietPorts(subnets, hadErrors)
 		folders[i].Result, folders[i].ByFileTime = r.result(Ask{Settings: true})
@@ -77,7 +82,7 @@ func ReadFolders(paths []string, cabling *telemetry.Cabling) ([]Folder, *telemet
 
 func noCounters(notes []Note) string {
 	text := "has no counters that can be used; expected the output of ethtool -S, rdma statistic, show pfc counters, " +
-		"perfquery, ibqueryerrors or sluice agent --once, or a dump of COUNTERS_DB"
+		"show interfaces, gnmic, perfquery, ibqueryerrors or sluice agent --once, or a dump of COUNTERS_DB"
 	i := slices.IndexFunc(notes, func(n Note) bool { return n.IsUnusable })
 	if i < 0 {
 		i = slices.IndexFunc(notes, func(n Note) bool { return !strings.HasSuffix(n.Text, unknownFormat) })
@@ -95,7 +100,9 @@ var formatWords = strings.Fields(
 	`s counter counters countersdb stat stats statistic statistics dump redis appl gnmi gnmic queue queues
 	wildcard pg priority group drop drops watermark watermarks interface interfaces pfcstat portstat queuestat
 	perfquery ibqueryerrors ib x sluice agent once metrics node exporter sysfs ibdev2netdev before after
-	out output log session date prio pause full on json switch switches`,
+	out output log session date prio pause full on json switch switches
+	errors discards detail extensive queuing flow control watchdog ecn qos roce fec phy xml nicctl lif port ports
+	openconfig`,
 )
 
 // folderContent is the files of a folder, read but not yet given to devices.

@@ -189,7 +189,7 @@ func TestInfiniBandsToolsMergeByTheCabling(t *testing.T) {
 
 func TestOnlyFilesMeantAsCountersAreUnusable(t *testing.T) {
 	for text, want := range map[string]bool{
-		"Port RxPPP TxPPP\nEthernet1/1 0 0\nEthernet1/2 9 0\n":               true,
+		"Port RxPause TxPause\nEthernet1/1 0 0\nEthernet1/2 9 0\n":           true,
 		"<input-packets>0</input-packets><output-packets>7</output-packets>": true,
 		`{"interfaces": {"Et1": {"rxFrames": 5, "txFrames": 0}}}`:            true,
 		"Packets : 14 0 pps\nBytes : 56 0 bps\n":                             true,

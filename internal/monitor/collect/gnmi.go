@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 
@@ -19,10 +20,12 @@ import (
 	"github.com/sluice/sluice/internal/format/sonic"
 )
 
-// gnmiSource calls Get, and nothing else, on the paths of SONiC's databases.
+// gnmiSource reads SONiC's databases, or else OpenConfig's models. It calls only Get and Subscribe.
 type gnmiSource struct {
 	endpoint
 	conn *grpc.ClientConn // nil until it is needed
+	// The first answer settles which of the two it reads, since their counts need not agree.
+	isSONiC, isOpenConfig bool
 }
 
 type gnmiPath struct{ target, path string }
@@ -72,7 +75,28 @@ func (s *gnmiSource) Poll(ctx context.Context, ask Ask) (result Result, err erro
 	return result, err
 }
 
-func (s *gnmiSource) read(ctx context.Context, ask Ask) (result Result, err error) {
+func (s *gnmiSource) read(ctx context.Context, ask Ask) (Result, error) {
+	if s.isOpenConfig {
+		return s.readOpenConfig(ctx)
+	}
+	result, err := s.readSONiC(ctx, ask)
+	s.isSONiC = s.isSONiC || err == nil
+	_, isOtherAnswer := errors.AsType[otherAnswer](err)
+	lacksSONiC := errors.Is(err, errNotSONiC) || errors.Is(err, errNoSwitchCounters) || isOtherAnswer
+	if s.isSONiC || !lacksSONiC {
+		return result, err
+	}
+	result, failure := s.readOpenConfig(ctx)
+	s.isOpenConfig = failure == nil
+	if errors.Is(failure, errNoPath) {
+		return Result{}, fmt.Errorf("%w; nor has it OpenConfig's counters of interfaces", err)
+	}
+	return result, failure
+}
+
+var errNotSONiC = errors.New("the server has no " + gnmiPaths[0].path + " in SONiC's target " + gnmiPaths[0].target)
+
+func (s *gnmiSource) readSONiC(ctx context.Context, ask Ask) (result Result, err error) {
 	var db countersdb.DB
 	var absent []string
 	var at time.Time
@@ -89,8 +113,7 @@ func (s *gnmiSource) read(ctx context.Context, ask Ask) (result Result, err erro
 		case errors.Is(err, errNoPath) && i > 0:
 			absent = append(absent, path.path)
 		case errors.Is(err, errNoPath):
-			return Result{}, errors.New(
-				"the server has no " + path.path + " in the target " + path.target + "; is it SONiC's?")
+			return Result{}, errNotSONiC
 		case err != nil:
 			return Result{}, err
 		case i == 0:
@@ -116,23 +139,44 @@ func (s *gnmiSource) read(ctx context.Context, ask Ask) (result Result, err erro
 
 var errNoPath = errors.New("no such path")
 
-func (s *gnmiSource) get(ctx context.Context, p gnmiPath, take func(path []string, payload []byte) error) error {
+// otherAnswer is a code that says neither that a path is absent nor that the connection failed.
+type otherAnswer codes.Code
+
+func (a otherAnswer) Error() string { return "gNMI answers " + codes.Code(a).String() }
+
+func pathOf(text string) *gnmi.Path {
 	path := &gnmi.Path{}
-	for name := range strings.SplitSeq(p.path, "/") {
+	for name := range strings.SplitSeq(text, "/") {
 		path.Elem = append(path.Elem, &gnmi.PathElem{Name: name})
 	}
-	response, err := gnmi.NewGNMIClient(s.conn).Get(ctx, &gnmi.GetRequest{
-		Prefix: &gnmi.Path{Target: p.target}, Path: []*gnmi.Path{path}, Encoding: gnmi.Encoding_JSON_IETF,
-	})
+	return path
+}
+
+func (s *gnmiSource) getNotifications(ctx context.Context, prefix, path *gnmi.Path) ([]*gnmi.Notification, error) {
+	response, err := gnmi.NewGNMIClient(s.conn).Get(ctx,
+		&gnmi.GetRequest{Prefix: prefix, Path: []*gnmi.Path{path}, Encoding: gnmi.Encoding_JSON_IETF})
 	if err != nil {
-		return grpcError(ctx, err)
+		return nil, grpcError(ctx, err)
 	}
-	for _, notification := range response.GetNotification() {
+	return response.GetNotification(), nil
+}
+
+// payloadOf is nil unless the value is JSON.
+func payloadOf(value *gnmi.TypedValue) []byte {
+	if payload := value.GetJsonIetfVal(); payload != nil {
+		return payload
+	}
+	return value.GetJsonVal()
+}
+
+func (s *gnmiSource) get(ctx context.Context, p gnmiPath, take func(path []string, payload []byte) error) error {
+	notifications, err := s.getNotifications(ctx, &gnmi.Path{Target: p.target}, pathOf(p.path))
+	if err != nil {
+		return err
+	}
+	for _, notification := range notifications {
 		for _, update := range notification.GetUpdate() {
-			payload := update.GetVal().GetJsonIetfVal()
-			if payload == nil {
-				payload = update.GetVal().GetJsonVal()
-			}
+			payload := payloadOf(update.GetVal())
 			var names []string
 			for _, element := range append(notification.GetPrefix().GetElem(), update.GetPath().GetElem()...) {
 				names = append(names, element.GetName())
@@ -179,7 +223,7 @@ func grpcError(ctx context.Context, err error) error {
 		}
 	default:
 	}
-	return errors.New("gNMI answers " + status.Code(err).String())
+	return otherAnswer(status.Code(err))
 }
 
 func (s *gnmiSource) readSettings(ctx context.Context) (string, error) {

@@ -139,7 +139,7 @@ func TestGNMIWithoutTLS(t *testing.T) {
 	t.Setenv("PASSWORD", secret)
 	address := freeAddress(t)
 	s := openOne(t, "gnmi://"+address+"?password_env=PASSWORD&tls=false")
-	for payload, want := range map[string]string{"": "is it SONiC's?", `{"a`: "is not the JSON", `[1, 2]`: "has no counters", hangs: ""} {
+	for payload, want := range map[string]string{"": "nor has it OpenConfig's", `{"a`: "is not the JSON", `[1, 2]`: "has no counters", hangs: ""} {
 		stop := serveGNMI(t, address, nil, map[string]string{portsPath: payload})
 		if payload == hangs {
 			expectHang(t, s)

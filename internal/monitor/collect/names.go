@@ -15,10 +15,17 @@ import (
 type directory struct {
 	*telemetry.Cabling
 	byName, byShortName map[string]string
+	isHostAddress       map[string]bool
 }
 
 func newDirectory(cabling *telemetry.Cabling) *directory {
-	d := &directory{cmp.Or(cabling, &telemetry.Cabling{}), map[string]string{}, map[string]string{}}
+	d := &directory{
+		Cabling: cmp.Or(cabling, &telemetry.Cabling{}),
+		byName:  map[string]string{}, byShortName: map[string]string{}, isHostAddress: map[string]bool{},
+	}
+	for _, address := range d.Addresses {
+		d.isHostAddress[address.String()] = true
+	}
 	for _, node := range d.nodes() {
 		d.byName[node.Name] = node.Name
 		short := nodelist.ShortName(node.Name)
@@ -65,7 +72,7 @@ func (d *directory) pick(names ...string) string {
 
 func isTelling(name string) bool {
 	_, err := netip.ParseAddr(name)
-	return err != nil && !slices.Contains([]string{"", "localhost", "sonic"}, strings.ToLower(name))
+	return err != nil && !slices.Contains([]string{"", "localhost", "sonic", "switch", "cumulus"}, strings.ToLower(name))
 }
 
 // node takes only the cabling's own name for a device.
@@ -80,6 +87,16 @@ func (d *directory) node(name string) (graph.NodeID, bool) {
 func (d *directory) isHost(name string) bool {
 	id, known := d.node(name)
 	return known && d.Graph.IsHost(id)
+}
+
+// hostsAmong counts the addresses that are those of the fabric's hosts.
+func (d *directory) hostsAmong(addresses []string) (count int) {
+	for _, address := range addresses {
+		if d.isHostAddress[address] {
+			count++
+		}
+	}
+	return count
 }
 
 // unnamedPort is what to call an interface that a host's files do not name.

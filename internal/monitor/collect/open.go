@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"net"
+	"net/netip"
 	"net/url"
 	"path"
 	"regexp"
@@ -47,9 +48,23 @@ type endpoint struct {
 	*access
 	url    *url.URL
 	device string // empty unless it was given
+	// address is the one that the fabric's file gives the device, if that is where it is asked.
+	address netip.Addr
 }
 
 func (e *endpoint) Name() string { return e.url.String() }
+
+// moveTo has the device asked at an address. Its certificate must still be for its name.
+func (e *endpoint) moveTo(address netip.Addr) {
+	e.address = address
+	e.url.Host = net.JoinHostPort(address.String(), e.url.Port())
+	if e.tls != nil && e.tls.ServerName == "" {
+		own := *e.access
+		own.tls = e.tls.Clone()
+		own.tls.ServerName = e.device
+		e.access = &own
+	}
+}
 
 // nameOf takes what a device calls itself.
 func (e *endpoint) nameOf(own ...string) string {
@@ -82,7 +97,10 @@ func (s *Spec) open(d *directory) (sources []Source, err error) {
 		if u.Host != "" && u.Port() == "" {
 			u.Host = net.JoinHostPort(u.Hostname(), defaultPorts[s.kind()])
 		}
-		e := endpoint{d, a, u, device}
+		e := endpoint{directory: d, access: a, url: u, device: device}
+		if address, isGiven := d.Addresses[device]; isGiven && s.each() == eachHost && u.Hostname() == device {
+			e.moveTo(address)
+		}
 		switch s.kind() {
 		case kindRedis:
 			sources = append(sources, guarded{&redisSource{endpoint: e}, a})
@@ -109,7 +127,7 @@ func (s *Spec) devices(d *directory) ([]string, error) {
 	names := map[string]bool{}
 	for id, node := range d.nodes() {
 		name := node.Name
-		if d.Graph.IsHost(graph.NodeID(id)) == (each == eachHost) {
+		if d.Graph.IsHost(graph.NodeID(id)) == (each != eachSwitch) {
 			if d.IsInfiniBand() {
 				name, _, _ = strings.Cut(name, " ")
 			}

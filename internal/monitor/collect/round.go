@@ -11,6 +11,7 @@ import (
 
 	"github.com/sluice/sluice/internal/device/hoststat"
 	"github.com/sluice/sluice/internal/device/site"
+	"github.com/sluice/sluice/internal/device/switchstat"
 	"github.com/sluice/sluice/internal/files/wording"
 	"github.com/sluice/sluice/internal/format/countersdb"
 )
@@ -32,6 +33,7 @@ type savedHost struct {
 
 type savedSwitch struct {
 	dumped, shown countersdb.DB
+	vendor        switchstat.Switch
 	stamp
 }
 
@@ -42,7 +44,7 @@ type owner struct {
 }
 
 // partName matches what, in the name of a file, is a part of a device.
-var partName = regexp.MustCompile(`[-_.]?(Ethernet\d+|mlx\d_\d+|roce[pPs]\d\w*|pfc\d\b)`)
+var partName = regexp.MustCompile(`[-_.]?(Ethernet\d+|swp\d+(s\d+)?|ionic_\d+|bnxt_re\d+|irdma\d+|mlx\d_\d+|roce[pPs]\d\w*|pfc\d\b)`)
 
 func (c *folderContent) ownerOf(s *saved, isHost bool) owner {
 	dir, name := filepath.Split(s.path)
@@ -93,6 +95,9 @@ func (c *folderContent) sort(d *directory) *round {
 			names = append(names, agreed[0])
 		}
 		name := d.pick(append(names, p.name)...)
+		if p.isOneOfSeveral {
+			name = d.pick(p.device)
+		}
 		if p.isHost {
 			r.addHost(cmp.Or(name, "host"), p.saved, c.stampOf(p.saved))
 		} else {
@@ -168,7 +173,8 @@ func (r *round) addSwitch(name string, s *saved, when stamp) {
 	}
 	sw.dumped.Merge(&s.dump.DB)
 	sw.shown.Merge(s.shown)
-	if s.dump.HasCounters() || s.shown.HasCounters() { // a configuration may be of any age
+	sw.vendor.Merge(s.vendor)
+	if s.dump.HasCounters() || s.shown.HasCounters() || !s.vendor.IsEmpty() { // a configuration may be of any age
 		sw.stamp = sw.or(when)
 	}
 	if s.dump.Nameless {
@@ -189,6 +195,8 @@ func (r *round) result(ask Ask) (result Result, byFileTime []string) {
 				", without which nothing says whose the counters are")
 		}
 		if sw.shown.HasCounters() && result.addSwitch(name, sw.at, &sw.shown) {
+			stamps[name] = sw.stamp
+		} else if !sw.vendor.IsEmpty() && result.addVendorSwitch(r.directory, name, sw.at, &sw.vendor) {
 			stamps[name] = sw.stamp
 		}
 	}

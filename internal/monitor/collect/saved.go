@@ -8,12 +8,14 @@ import (
 
 	"github.com/sluice/sluice/internal/config/sitefiles"
 	"github.com/sluice/sluice/internal/device/hoststat"
+	"github.com/sluice/sluice/internal/device/switchstat"
 	"github.com/sluice/sluice/internal/device/telemetry"
 	"github.com/sluice/sluice/internal/files/problem"
 	"github.com/sluice/sluice/internal/files/textfile"
 	"github.com/sluice/sluice/internal/format/countersdb"
 	"github.com/sluice/sluice/internal/format/ethtool"
 	"github.com/sluice/sluice/internal/format/ibperf"
+	"github.com/sluice/sluice/internal/format/nicctl"
 	"github.com/sluice/sluice/internal/format/promtext"
 	"github.com/sluice/sluice/internal/format/rdmastat"
 	"github.com/sluice/sluice/internal/format/sonicshow"
@@ -42,15 +44,19 @@ type saved struct {
 	device string            // as a prompt gives it
 	at     telemetry.Instant // zero unless the file says
 
-	hidesZeros bool
+	hidesZeros     bool
+	isOneOfSeveral bool // of the switches in its answer, so that the file's name is not its own
 
 	host   *hoststat.Host
 	dump   *countersdb.Dump
 	shown  *countersdb.DB
+	vendor *switchstat.Switch // of a switch that is not SONiC
 	report ibperf.Report
 }
 
-func (s *saved) isOfSwitch() bool { return !s.dump.IsEmpty() || !s.shown.IsEmpty() || s.dump.Nameless }
+func (s *saved) isOfSwitch() bool {
+	return !s.dump.IsEmpty() || !s.shown.IsEmpty() || s.dump.Nameless || !s.vendor.IsEmpty()
+}
 
 func (s *saved) isOfSubnet() bool {
 	return len(s.report.Ports)+len(s.report.Sweeps)+s.report.Unplaced > 0
@@ -64,6 +70,12 @@ func readSaved(file textfile.File) (all []*saved, date time.Time, err error) {
 	}
 	answers, date := transcript.Split(file)
 	for _, answer := range answers {
+		ofVendors, failure := readVendors(answer)
+		if failure != nil || ofVendors != nil {
+			all = append(all, ofVendors...)
+			err = cmp.Or(err, answer.Locate(failure))
+			continue
+		}
 		s, failure := readAnswer(answer)
 		switch {
 		case failure != nil:
@@ -78,17 +90,24 @@ func readSaved(file textfile.File) (all []*saved, date time.Time, err error) {
 	return all, date, err
 }
 
-func readAnswer(answer transcript.Answer) (s *saved, err error) {
-	s = &saved{
+func emptySaved(answer transcript.Answer) *saved {
+	s := &saved{
 		path:       answer.Name,
 		device:     answer.Device,
 		hidesZeros: ethtool.HidesZeros(answer.Command),
 		host:       &hoststat.Host{},
+		dump:       &countersdb.Dump{},
 		shown:      &countersdb.DB{},
+		vendor:     &switchstat.Switch{},
 	}
 	if !answer.At.IsZero() {
 		s.at = instantOf(answer.At)
 	}
+	return s
+}
+
+func readAnswer(answer transcript.Answer) (s *saved, err error) {
+	s = emptySaved(answer)
 	port := cmp.Or(countersdb.PortIn(answer.Command), countersdb.PortIn(filepath.Base(answer.Name)))
 	if s.dump, err = countersdb.ReadDump(answer.File, port); err != nil {
 		return nil, err
@@ -111,5 +130,5 @@ func readAnswer(answer transcript.Answer) (s *saved, err error) {
 		return nil, err
 	}
 	s.host.Merge(&hoststat.Host{NICs: nics})
-	return s, rdmastat.Read(answer.File, s.host)
+	return s, cmp.Or(nicctl.Read(answer.File, s.host), rdmastat.Read(answer.File, s.host))
 }

@@ -225,10 +225,12 @@ func (s *Spec) takeQuery(keys []string) error {
 	return nil
 }
 
-const eachSwitch, eachHost = "{switch}", "{host}"
+// The marks that stand for many devices. Where eachHost is all of a URL's host, it takes the fabric's address for the
+// host if there is one, and eachHostName never does.
+const eachSwitch, eachHost, eachHostName = "{switch}", "{host}", "{hostname}"
 
 func (s *Spec) each() string {
-	for _, mark := range []string{eachSwitch, eachHost} {
+	for _, mark := range []string{eachSwitch, eachHost, eachHostName} {
 		if strings.Contains(s.URL, mark) {
 			return mark
 		}

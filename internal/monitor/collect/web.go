@@ -98,6 +98,10 @@ func (s *agentSource) Poll(ctx context.Context, ask Ask) (result Result, err err
 		return Result{}, errors.New(
 			"the answer is not the metrics of sluice agent, nor those of node_exporter on an RDMA host")
 	}
+	// Each NIC of a server is a host of the fabric's, and one agent answers for them all.
+	if s.address.IsValid() && s.hostsAmong(host.Addresses()) > 1 {
+		host.KeepOnly(s.address.String())
+	}
 	result.addHost(s.directory, s.nameOf(namesInReading(host)...), instantOf(at), host, ask)
 	return result, nil
 }

@@ -80,7 +80,9 @@ func (p *pauses) follow(passes func(*link) bool, from ...deviceID) (t tree) {
 		reach(id)
 	}
 	for ; len(queue) > 0; queue = queue[1:] {
-		t.switches++
+		if len(p.into[queue[0]]) > 0 || !p.hidesPauses(queue[0]) || t.switches == 0 {
+			t.switches++
+		}
 		for _, l := range p.into[queue[0]] {
 			if !l.explained && passes(l) {
 				l.explained = true
@@ -89,7 +91,8 @@ func (p *pauses) follow(passes func(*link) bool, from ...deviceID) (t tree) {
 			}
 		}
 		for _, id := range p.unseenPorts(queue[0]) {
-			if len(p.into[p.across(id)]) > 0 {
+			// A storm spreads through every tier, also those that no reporting device is next to.
+			if len(p.into[p.across(id)]) > 0 || p.storms != nil {
 				reach(p.across(id))
 			}
 		}

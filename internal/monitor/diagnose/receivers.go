@@ -43,14 +43,14 @@ func (p *pauses) pausesDensely(l *link) bool {
 
 func (p *pauses) blameReceiver(kind Kind, l *link, culprit deviceID) {
 	l.explained = true
+	if kind != SlowReceiver {
+		p.noteStorm(kind)
+	}
 	var t tree
 	if l.sender != noPort {
 		t = p.follow(anyPause, p.ports[l.sender].device)
 	}
 	p.excuse(t)
-	if kind != SlowReceiver {
-		p.noteStorm(kind)
-	}
 	if kind == PauseStorm && culprit != noDevice {
 		p.noteReach(l.receiver, t)
 	}

@@ -27,6 +27,7 @@ import (
 type card struct {
 	broken string
 	counts hoststat.Counts
+	ofFEC  hoststat.Counts
 }
 
 func (card) address(string) string { return "02:00:00:00:00:01" }
@@ -60,6 +61,16 @@ func (c card) eachName(_ string, _ int, take func(int, []byte)) error {
 
 func (c card) eachValue(name string, count int, take func(int, uint64)) error {
 	return c.eachName(name, count, func(i int, statistic []byte) { take(i, c.statistics()[string(statistic)]) })
+}
+
+func (c card) fec(_ string, into hoststat.Counts) error {
+	maps.Copy(into, c.ofFEC)
+	return nil
+}
+
+func (card) addresses(_ string, into hoststat.Counts) error {
+	into[hoststat.AddressPrefix+"192.0.2.7"] = 1
+	return nil
 }
 
 func (card) pause(string, hoststat.Counts) error { return errors.ErrUnsupported }
@@ -149,6 +160,9 @@ func TestMetricsComeBackAsTelemetryAndSettings(t *testing.T) {
 	host, err := promtext.ReadHost(textfile.File{Text: text})
 	b.must(err)
 	lanes := host.EthernetLanes()
+	for i := range lanes {
+		lanes[i].Names = nil
+	}
 	var whole, third telemetry.Lane
 	whole.Port = "eth0"
 	whole.Priority = telemetry.WholePort
@@ -305,4 +319,64 @@ func TestLinkState(t *testing.T) {
 		`!second{device="mlx5_0"`, `sluice_nic_link_down{interface="eth0"} 1`,
 		`sluice_nic_link_down{interface="eth1"} 0`, `!second{interface="eth0"`,
 		`sluice_host_read_failed{device="eth0"} 0`)
+}
+
+func TestEachFamilysCountersComeBackFromTheMetrics(t *testing.T) {
+	for _, test := range []struct {
+		statistics, ofFEC, ofPort hoststat.Counts
+		pauses                    string
+		pausesIn                  telemetry.Priority
+		died                      bool
+	}{
+		{
+			statistics: hoststat.Counts{
+				"rx_bytes": 9000, "rx_fcs_err_frames": 2, "rx_fec_uncorrectable_blocks": 3, "tx_pfc_ena_frames_pri3": 40,
+			},
+			ofPort: hoststat.Counts{"max_retry_exceeded": 5, "tx_bytes": 8000},
+			pauses: "tx_pfc_ena_frames_pri3", pausesIn: 3, died: true,
+		},
+		{
+			statistics: hoststat.Counts{
+				"rx_bytes": 1, "octets_rx_all": 9000, "frames_rx_bad_fcs": 2, "frames_tx_pripause": 40, "frames_rx_pripause": 0,
+			},
+			ofFEC:  hoststat.Counts{"uncorrectable_blocks": 3},
+			ofPort: hoststat.Counts{"req_tx_retry_excd_err": 5, "tx_rdma_ucast_bytes": 8000},
+			pauses: "frames_tx_pripause", pausesIn: telemetry.WholePort, died: true,
+		},
+		{
+			statistics: hoststat.Counts{"rx_bytes": 1, "rx_bytes.nic": 9000, "rx_crc_errors.nic": 2, "tx_priority_3_xoff.nic": 40},
+			ofFEC:      hoststat.Counts{"uncorrectable_blocks": 3},
+			ofPort:     hoststat.Counts{"ip4OutOctets": 7000, "ip6OutOctets": 1000, "Nak Sequence Error": 1},
+			pauses:     "tx_priority_3_xoff.nic", pausesIn: 3,
+		},
+	} {
+		b := newBench(t, 1)
+		b.must(os.RemoveAll(filepath.Join(string(b.sysfs), portFile(0, "counters"))))
+		b.must(os.RemoveAll(filepath.Join(string(b.sysfs), portFile(0, "hw_counters"))))
+		for name, count := range test.ofPort {
+			b.write(portFile(0, "hw_counters/"+name), fmt.Sprint(count))
+		}
+		b.driver = card{counts: test.statistics, ofFEC: test.ofFEC}
+		text := b.scrape("!unknown_names", `sluice_nic_address{address="192.0.2.7",interface="eth0"} 1`)
+		host, err := promtext.ReadHost(textfile.File{Text: text})
+		b.must(err)
+		lanes := map[telemetry.Priority]telemetry.Lane{}
+		for _, lane := range host.EthernetLanes() {
+			lanes[lane.Priority] = lane
+		}
+		whole := lanes[telemetry.WholePort]
+		for c, want := range map[telemetry.Counter]uint64{
+			telemetry.RxBytes: 9000, telemetry.RDMABytesSent: 8000, telemetry.CRCErrors: 2, telemetry.SymbolErrors: 3,
+			telemetry.RetriesExceeded: 5 * telemetry.OneIf(test.died),
+		} {
+			if whole.Values[c] != want {
+				t.Errorf("beside %s, %v is %d; want %d", test.pauses, c, whole.Values[c], want)
+			}
+		}
+		pausing := lanes[test.pausesIn]
+		if pausing.Values[telemetry.PauseFramesSent] != 40 ||
+			!strings.Contains(pausing.Names[telemetry.PauseFramesSent], test.pauses) {
+			t.Errorf("%s became %+v", test.pauses, pausing)
+		}
+	}
 }

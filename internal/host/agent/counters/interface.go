@@ -17,6 +17,8 @@ type driver interface {
 	// These fail if there are no longer so many.
 	eachName(name string, count int, take func(index int, statistic []byte)) error
 	eachValue(name string, count int, take func(index int, value uint64)) error
+	fec(name string, into hoststat.Counts) error
+	addresses(name string, into hoststat.Counts) error
 	pause(name string, into hoststat.Counts) error
 	dcb(name string, into hoststat.Counts) error
 }
@@ -56,6 +58,7 @@ func (p *Part) readSettings(name string) (found finding, err error) {
 		}
 	}
 	p.ask(&f, name, "ethtool -a", counts, p.driver.pause)
+	p.ask(&f, name, "its addresses", counts, p.driver.addresses)
 	p.ask(&f, name, "DCB", counts, p.driver.dcb)
 	return found, f.err
 }

@@ -65,6 +65,20 @@ func (kernel) address(name string) string {
 	return net.HardwareAddr(r.address[:]).String()
 }
 
+func (kernel) addresses(name string, into hoststat.Counts) error {
+	link, err := net.InterfaceByName(name)
+	if err != nil {
+		return err
+	}
+	all, err := link.Addrs()
+	for _, address := range all {
+		if prefix, ok := address.(*net.IPNet); ok && !prefix.IP.IsLinkLocalUnicast() {
+			into[hoststat.AddressPrefix+prefix.IP.String()] = 1
+		}
+	}
+	return err
+}
+
 // ethtool puts some words at the start of the buffer, and has the kernel fill it in.
 //
 // github.com/safchain/ethtool (v0.7.0) cannot take its place. It passes stack addresses as integers, so a goroutine

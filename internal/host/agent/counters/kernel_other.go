@@ -18,6 +18,8 @@ func (kernel) countStatistics(string) (int, error)            { return 0, errors
 func (kernel) eachName(string, int, func(int, []byte)) error  { return errors.ErrUnsupported }
 func (kernel) eachValue(string, int, func(int, uint64)) error { return errors.ErrUnsupported }
 func (kernel) pause(string, hoststat.Counts) error            { return errors.ErrUnsupported }
+func (kernel) fec(string, hoststat.Counts) error              { return errors.ErrUnsupported }
+func (kernel) addresses(string, hoststat.Counts) error        { return errors.ErrUnsupported }
 func (kernel) dcb(string, hoststat.Counts) error              { return errors.ErrUnsupported }
 
 func isSysfs(string) bool { return false }
