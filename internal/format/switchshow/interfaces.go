@@ -37,7 +37,7 @@ func (r *reader) readInterfaces() {
 			phy = line
 			vendor = nil
 		case fec != nil:
-			r.set(switchstat.EOS, switchstat.Whole(phy), fec[1], fec[2])
+			r.check(r.counters.Add(switchstat.EOS, switchstat.Whole(phy), fec[1], fec[2])) // a port may have several PHYs
 		case isRule(line) || strings.HasPrefix(line, "Port ") && !strings.HasPrefix(line, "Port mode"):
 			vendor = nil // the next command's table
 		case vendor != nil:

@@ -144,7 +144,8 @@ func takeNXOSRow(into *switchstat.Switch, row map[string]any, at switchstat.Plac
 	}
 	if kind := field("eq-stat-type"); kind != "" {
 		name := strings.TrimSpace(kind + " " + field("eq-stat-units"))
-		return into.Set(switchstat.NXOS, at, name, field("eq-uc-stat-value"))
+		return cmp.Or(into.Set(switchstat.NXOS, at, name, field("eq-uc-stat-value")),
+			into.Add(switchstat.NXOS, at, name, cmp.Or(field("eq-oobfc-uc-stat-value"), "-")))
 	}
 	return eachField(row, func(key string, value any) error {
 		text := jsonstream.Text(value)

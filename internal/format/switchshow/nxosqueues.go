@@ -50,7 +50,7 @@ func (r *reader) readNXOSQueues() {
 		case len(cells) > 1 && (cells[0] == "Rx" || cells[0] == "Tx"):
 			r.takePriorities(port, cells[0], cells[1:])
 		case len(cells) > 1 && line[0] == '|':
-			r.set(switchstat.NXOS, group, cells[0], cells[1]) // the column of unicast
+			r.takeUnicast(group, cells[0], cells[1:])
 		}
 	}
 }
@@ -62,5 +62,13 @@ func (r *reader) takePriorities(port switchstat.Place, way string, cells []strin
 	}
 	for priority, cell := range cells {
 		r.set(switchstat.NXOS, port.In(strconv.Itoa(priority)), way+" Priority*", cell)
+	}
+}
+
+// takeUnicast has a cell for multicast last. Some chips have two before it, for Unicast and OOBFC Unicast.
+func (r *reader) takeUnicast(group switchstat.Place, name string, cells []string) {
+	r.set(switchstat.NXOS, group, name, cells[0])
+	if len(cells) > 2 {
+		r.check(r.counters.Add(switchstat.NXOS, group, name, cells[1]))
 	}
 }

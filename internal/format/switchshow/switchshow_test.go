@@ -25,6 +25,11 @@ var readings = map[string][2]string{
 		"Ethernet1/1 8 link_down=0; Ethernet1/2 8 rx_bytes=256; Ethernet1/2 8 rx_packets=4; " +
 			"Ethernet1/2 8 crc_errors=7; Ethernet1/2 8 link_down=1",
 	},
+	"both of NX-OS's columns of unicast": {
+		"Egress Queuing for Ethernet1/1 [System]\n| QOS GROUP 3 |\n| | Unicast | OOBFC Unicast | Multicast |\n" +
+			"| Tx Byts | 1| 20| 300|\n",
+		"Ethernet1/1 3 tx_bytes=21",
+	},
 	"EOS's table of errors": {
 		"Port  FCS  Align  Symbol  Rx  Runts  Giants  Tx\nEt3/1  5  1  9  15  0  0  0\nPo1  5  1  9  15  0  0  0\n",
 		"Ethernet3/1 8 crc_errors=6; Ethernet3/1 8 symbol_errors=9",
