@@ -32,8 +32,8 @@ func diagnoseCommand() *cobra.Command {
 		Long: `Follow pauses to their source, and tell storms, slow receivers, deadlock, congestion, drops and bad links apart.
 
 BEFORE and AFTER are folders of saved output, some seconds apart: ethtool -S, rdma statistic, show pfc counters,
-dumps of SONiC's databases, perfquery, ibqueryerrors or sluice agent --once. Cabling among them is used too,
-and configurations that are in both are compared.
+dumps of SONiC's databases, the counters of EOS, NX-OS, Junos, Cumulus or gnmic, perfquery, ibqueryerrors or
+sluice agent --once. Cabling among them is used too, and configurations that are in both are compared.
 RUN is a folder from sluice sim --out, of which only the fabric, the counters and the probes are used.
 
 Exit status: 0 if no finding is an error, 1 if one is, 2 for bad input. Counters that were given and could not be

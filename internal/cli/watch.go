@@ -36,9 +36,9 @@ func watchCommand() *cobra.Command {
 		Long: `Poll switches and hosts, diagnose their counters and probes, and check their running configuration, until
 interrupted. Serve a page, a JSON API under /api/v1, and /metrics. Print a line for each incident and change.
 
-A source is a URL: redis:// or gnmi:// for SONiC, agent:// for a host, prometheus://, file: or exec:. With --fabric,
-{switch} or {host} in it stands for each of them. Without --fabric there is no map, and pauses are not followed
-from device to device. Nothing is changed on any device.
+A source is a URL: redis:// for SONiC, gnmi:// for SONiC or OpenConfig, agent:// for a host, prometheus://, file: or
+exec:. With --fabric, {switch} or {host} in it stands for each of them. Without --fabric there is no map, and pauses
+are not followed from device to device. Nothing is changed on any device.
 
 Exit status: 0 after an interrupt, 2 for bad input or if it cannot run.`,
 		Example: `  sluice watch --demo

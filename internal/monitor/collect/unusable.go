@@ -14,7 +14,7 @@ var textExtensions = []string{".txt", ".json", ".log", ".out", ".prom"}
 
 var (
 	asksForCounters = regexp.MustCompile(`\bshow\b.*\bcounters\b|\bethtool +(-S|--statistics)\b[^|]*$|\bperfquery\b|` +
-		`\bcat\b.*/ports/.*counters/|\bsh\w* +(int\w* .*(priority-flow-control|extensive|queue)|queuing +int)|` +
+		`\bcat\b.*/ports/.*counters/|\bsh\w* +(int\w* .*(priority-flow-control|extensive|queue)|queuing +(int|pfc))|` +
 		`\bnicctl +show +port +statistics\b`)
 	// errorLog is the name of a file that is empty when all went well.
 	errorLog     = regexp.MustCompile(`(?i)(^|[-_.])(stderr|err|errors?\.log|nohup)($|[-_.])`)
