@@ -12,6 +12,16 @@ import (
 
 const microsecondsToNs = 1000
 
+var symbolErrors = []string{"rx_symbol_err_phy", "rx_pcs_symbol_err_phy", UncorrectableBlocks}
+
+// DropSymbolErrors is for a reading that lacks one of their counts by a fault. The sum of the rest would seem to jump
+// when that came back.
+func (c Counts) DropSymbolErrors() {
+	for _, name := range symbolErrors {
+		delete(c, name)
+	}
+}
+
 var (
 	trafficRules = []Rule{
 		sumOf(telemetry.TxBytes, wordsToBytes, "port_xmit_data"),
@@ -50,7 +60,7 @@ var (
 		sumOf(telemetry.CRCErrors, 1, "rx_crc_errors"), sumOf(telemetry.CRCErrors, 1, "rx_crc_errors_phy"),
 		sumOf(telemetry.LinkDowns, 1, CarrierDowns), sumOf(telemetry.LinkDowns, 1, "link_down_events_phy"),
 		sumOf(telemetry.WatchdogDetections, 1, "tx_pause_storm_error_events"),
-		AnyOf(telemetry.SymbolErrors, "rx_symbol_err_phy", "rx_pcs_symbol_err_phy", UncorrectableBlocks),
+		AnyOf(telemetry.SymbolErrors, symbolErrors...),
 		sumOf(telemetry.CorrectedBits, 1, CorrectedBlocks),
 		sumOf(telemetry.CorrectedBits, 1, CorrectedBits),
 		sumOf(telemetry.CorrectedBits, 1, "rx_corrected_bits_phy"),

@@ -2,7 +2,9 @@
 package ethtool
 
 import (
+	"cmp"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -62,6 +64,7 @@ type reader struct {
 	host         hoststat.Host
 	line         int
 	of           string // the interface
+	fecOf        string // that of the last title of FEC, which says nothing of the statistics after it
 	isStatistics bool   // the lines follow the title of ethtool -S
 	isSettings   bool   // they follow that of plain ethtool
 }
@@ -83,7 +86,7 @@ func (r *reader) readLine(line string) error {
 		r.isStatistics = false
 		r.isSettings = true
 	case strings.HasPrefix(name, fecTitle) && hasColon:
-		r.of = strings.TrimPrefix(name, fecTitle)
+		r.fecOf = strings.TrimPrefix(name, fecTitle)
 		r.isStatistics = false
 		r.isSettings = false
 	case name == "NIC statistics":
@@ -98,7 +101,11 @@ func (r *reader) readLine(line string) error {
 }
 
 func (r *reader) count(name, text string) error {
-	counts := r.host.NIC(r.of)
+	of := r.of
+	if slices.Contains(hoststat.FECCounts, name) {
+		of = cmp.Or(r.fecOf, of)
+	}
+	counts := r.host.NIC(of)
 	earlier, twice := counts[name]
 	if err := counts.Parse(name, text); err != nil {
 		return r.Errorf(r.line, "%v", err)

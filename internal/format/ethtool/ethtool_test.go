@@ -23,7 +23,22 @@ func TestRead(t *testing.T) {
 	}
 }
 
+const withFEC = "NIC statistics:\n rx_prio3_pause: 1\nFEC parameters for eth0:\nStatistics:\n uncorrectable_blocks: 2\n"
+
+func TestFECNamesOnlyTheStatisticsOfASingleInterface(t *testing.T) {
+	nics, err := Read(textfile.File{Text: withFEC}, "")
+	if have := fmt.Sprint(nics, err); have != "map[eth0:map[rx_prio3_pause:1 uncorrectable_blocks:2]] <nil>" {
+		t.Error(have)
+	}
+	_, err = Read(textfile.File{Text: withFEC + "NIC statistics:\n rx_prio3_pause: 3\n"}, "")
+	if err == nil || !strings.Contains(err.Error(), "comes a second time") {
+		t.Errorf("a second interface without a name gives %v", err)
+	}
+}
+
 func FuzzRead(f *testing.F) {
+	f.Add(withFEC)
+	f.Add(`[{"ifname": "eth0", "statistics": {"uncorrectable_blocks": {"total": 4}}}]`)
 	f.Add(sample)
 	f.Fuzz(func(t *testing.T, text string) {
 		_, err := Read(textfile.File{Name: "f", Text: text}, "")

@@ -91,7 +91,7 @@ func (e *Engine) end(id portID, priority telemetry.Priority, way direction) link
 	} else if way == sending && p.knows(priority, telemetry.XmitWait) {
 		l.paused = of(own.gain(telemetry.XmitWait) * waitTick)
 	}
-	isOwn := p.knows(priority, way.bytes) &&
+	isOwn := p.knows(priority, way.bytes) && !e.mayMisplacePauses(p, priority) &&
 		(priority == telemetry.WholePort || p.counted.length() >= d.queueRefresh*3/2)
 	l.load = l.portLoad
 	if isOwn {
@@ -99,7 +99,7 @@ func (e *Engine) end(id portID, priority telemetry.Priority, way direction) link
 		l.portLoad = max(l.portLoad, l.load)
 	}
 	// A queue's counters may be refreshed far less often than its port's, and then stand still for a while in any case.
-	longStill := way == sending && own != nil && own.known.Has(way.bytes) &&
+	longStill := way == sending && own != nil && own.known.Has(way.bytes) && !e.mayMisplacePauses(p, priority) &&
 		p.counted.to-own.sentAt > d.queueRefresh*3/2
 	if longStill {
 		l.load = 0

@@ -42,6 +42,12 @@ func (e *Engine) pauseLane(p *port, priority telemetry.Priority) (lane telemetry
 	return priority, priority != telemetry.WholePort
 }
 
+// mayMisplacePauses reports whether a port's summed pauses may be of another lossless priority. An idle queue must not
+// then be taken for one that stands still.
+func (e *Engine) mayMisplacePauses(p *port, priority telemetry.Priority) bool {
+	return p.sumsPauses && priority != telemetry.WholePort && e.lossless&^(1<<priority|1<<telemetry.WholePort) != 0
+}
+
 // hasPauses reports whether a port gave or got a pause of a priority in its interval.
 func (e *Engine) hasPauses(p *port, priority telemetry.Priority) bool {
 	if p.pauses == 0 {

@@ -25,9 +25,9 @@ import (
 
 // card stands in for a driver of mlx5's kind.
 type card struct {
-	broken string
-	counts hoststat.Counts
-	ofFEC  hoststat.Counts
+	broken, brokenFEC string
+	counts            hoststat.Counts
+	ofFEC             hoststat.Counts
 }
 
 func (card) address(string) string { return "02:00:00:00:00:01" }
@@ -63,7 +63,10 @@ func (c card) eachValue(name string, count int, take func(int, uint64)) error {
 	return c.eachName(name, count, func(i int, statistic []byte) { take(i, c.statistics()[string(statistic)]) })
 }
 
-func (c card) fec(_ string, into hoststat.Counts) error {
+func (c card) fec(name string, into hoststat.Counts) error {
+	if name == c.brokenFEC {
+		return syscall.EIO
+	}
 	maps.Copy(into, c.ofFEC)
 	return nil
 }
@@ -379,4 +382,11 @@ func TestEachFamilysCountersComeBackFromTheMetrics(t *testing.T) {
 			t.Errorf("%s became %+v", test.pauses, pausing)
 		}
 	}
+}
+
+func TestAFailureOfFECCostsOnlyTheSymbolErrors(t *testing.T) {
+	b := newBench(t, 1)
+	b.driver = card{brokenFEC: "eth0", counts: hoststat.Counts{"rx_prio3_pause": 5, "rx_pcs_symbol_err_phy": 1}}
+	b.scrape(`sluice_nic_rx_pause_frames_total{interface="eth0",priority="3"} 5`, "!sluice_nic_symbol_errors",
+		`sluice_host_read_failed{device="eth0"} 1`)
 }

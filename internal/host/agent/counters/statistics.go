@@ -54,13 +54,13 @@ func (p *Part) readStatistics(name string, into hoststat.Counts) error {
 	}
 	l.last = values
 	p.layouts.Store(name, l)
-	// Errors are added up from both, so neither may be shown without the other.
-	if err := p.driver.fec(name, into); err != nil && !isAbsent(err) {
-		return fmt.Errorf("FEC: %w", err)
-	}
 	maps.Copy(into, values)
 	into[hoststat.UnknownNames] = 1 // unless the translation finds a name that only a known driver has
 	into.TranslateNIC()
+	if err := p.driver.fec(name, into); err != nil && !isAbsent(err) {
+		into.DropSymbolErrors()
+		return fmt.Errorf("FEC: %w", err)
+	}
 	return nil
 }
 
