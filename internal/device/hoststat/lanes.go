@@ -143,7 +143,7 @@ func (c Counts) addInterface(lanes *telemetry.Lanes, name string) {
 	if !c.hasSuffix("_pause", "_pause_duration") {
 		c.apply(wholePauseRules, lanes, name, telemetry.WholePort)
 	}
-	if _, sums := c[summedPFCReceived]; sums || c[summedPFCSent] > 0 {
+	if c.hasSuffix(summedPFCSent, summedPFCReceived) {
 		c.apply(summedPauseRules, lanes, name, telemetry.WholePort)
 		lanes.SetSumsPauses(name)
 	}
@@ -165,7 +165,8 @@ func (h *Host) Remarks() (remarks []string) {
 		if strings.HasPrefix(name, CardPrefix) {
 			remarks = append(remarks, name+" is not tied to an interface; also save nicctl show lif -j")
 		}
-		if !h.NICs[name].hasSuffix("_pause", summedPFCReceived) && !h.Failed[name] && h.NICs[name][UnknownNames] == 0 {
+		countsPauses := h.NICs[name].hasSuffix("_pause", summedPFCSent, summedPFCReceived)
+		if !countsPauses && !h.Failed[name] && h.NICs[name][UnknownNames] == 0 {
 			remarks = append(remarks, strings.TrimSpace(name+" has no pause counters: PFC is off, "+
 				"or its driver is not mlx5, bnxt_en, ionic or ice"))
 		}

@@ -46,10 +46,10 @@ func (r *reader) readInterfaces() {
 	}
 }
 
-// takeTitle tells the vendor by the line protocol, which NX-OS gives only for interfaces that are not physical.
+// takeTitle tells the vendor by the line protocol. NX-OS gives that too for VLANs, but words its packets otherwise.
 func (r *reader) takeTitle(at switchstat.Place, state, reason, protocol string) *switchstat.Vendor {
 	vendor := switchstat.NXOS
-	if protocol != "" && r.mentions("packets input") {
+	if protocol != "" && !r.mentions(" input packets  ") {
 		vendor = switchstat.EOS
 	}
 	admin := "up"

@@ -69,7 +69,7 @@ var sampleReadings = map[string][]string{
 	"switch-counters/openconfig-gnmic-eos.json": {"~* rx_bytes=", "~* crc_errors=0", "!Management", "~has no queue counters"},
 	"nxos/aipod-frontend-leaf1.txt": {
 		"d Ethernet1/2 * egress_drops=90892004", "d Ethernet1/3 * egress_drops=41772663", "d Ethernet1/3 * link_down=1",
-		"d Ethernet1/2 * rate_mbps=100000", "!port-channel",
+		"d Ethernet1/2 * rate_mbps=100000", "!port-channel", "~save show queuing interface",
 	},
 	"nic-counters/ionic-ethtool-S.txt": {
 		"d nic * rx_packets=69867940032", "d nic * crc_errors=0", "d nic * ingress_drops=0",

@@ -96,6 +96,7 @@ func TestNICsThatRepeatOrLackRDMAAreLeftOut(t *testing.T) {
 		"gpu4/sys/class/infiniband/irdma0/ports/1/hw_counters/ip6OutOctets": "40\n",
 		"gpu4/sys/class/infiniband/irdma0/ports/1/hw_counters/RTO":          "3\n",
 	})
+	expect(t, readOne(t, files{"gpu1-eth0.txt": "frames_tx_pripause: 0\n"}).Result, "gpu1 eth0 * pause_frames_sent=0")
 	expect(t, f.Result, "!gpu1 eno1", "gpu1 eth0 * timeouts=4", "gpu2 enp1s0 * crc_errors=1", "!enp1s0v0",
 		"gpu3 eth0 0 rx_bytes=10", "!gpu3 eth0 1 rx_bytes", "gpu3 eth0 3 rx_bytes=20", "gpu3 eth0 * symbol_errors=4",
 		"gpu4 irdma0/1 * rdma_bytes_sent=440", "gpu4 irdma0/1 * timeouts=3")
