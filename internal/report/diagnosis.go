@@ -22,13 +22,19 @@ const incidentsListed, hostsListed, notesListed = 3, 8, 10
 func Diagnosis(w io.Writer, r diagnose.Report, notes []string, isSimulated bool) error {
 	var p page
 	c := &r.Coverage
-	p.line(
-		"Counters",
-		fmt.Sprintf("from %s of %s and %s of %s; %s probing",
+	if c.SwitchesReporting+c.HostsReporting+c.HostsProbing > 0 || c.Logs == 0 {
+		p.line("Counters", fmt.Sprintf("from %s of %s and %s of %s; %s probing",
 			wording.Grouped(c.SwitchesReporting), counted(c.Switches, "switch"),
-			wording.Grouped(c.HostsReporting), counted(c.Hosts, "host"), counted(c.HostsProbing, "host")),
-	)
-	p.diagnosisVerdict(&r)
+			wording.Grouped(c.HostsReporting), counted(c.Hosts, "host"), counted(c.HostsProbing, "host")))
+	}
+	if c.Logs > 0 {
+		p.line("Logs", counted(c.Logs, "file")+" with lines of NCCL")
+	}
+	if r.Job != nil {
+		p.inquiry(r.Job)
+	} else {
+		p.diagnosisVerdict(&r)
+	}
 	changes := slices.Clone(r.Changes)
 	for _, alike := range byCode(r.Incidents) {
 		listed := alike[:min(len(alike), incidentsListed)]
@@ -40,6 +46,7 @@ func Diagnosis(w io.Writer, r diagnose.Report, notes []string, isSimulated bool)
 		}
 		p.moreIncidents(alike[len(listed):])
 	}
+	p.drain(diagnose.DrainOf(r.Incidents))
 	var unusable []string
 	for _, u := range c.Unusable {
 		if u.Waived != "" {
@@ -60,7 +67,10 @@ func Diagnosis(w io.Writer, r diagnose.Report, notes []string, isSimulated bool)
 
 // diagnosisVerdict writes nothing if the incidents speak for themselves.
 func (p *page) diagnosisVerdict(r *diagnose.Report) {
-	const unusable = "some counters were given and could not be used"
+	unusable := "some counters were given and could not be used"
+	if c := &r.Coverage; c.Logs > 0 && c.SwitchesReporting+c.HostsReporting == 0 {
+		unusable = "the logs tell of no fault, and cannot rule one out"
+	}
 	hasUnusable := len(r.Coverage.Unwaived()) > 0
 	switch hasFault := len(r.Incidents) > 0 && r.Incidents[0].Severity != finding.Info; {
 	case hasFault && hasUnusable:
@@ -71,6 +81,47 @@ func (p *page) diagnosisVerdict(r *diagnose.Report) {
 		p.line("Verdict", "no fault shows in those that could be used; the rest are waived")
 	case !hasFault:
 		p.line("Verdict", "no fault shows in them")
+	}
+}
+
+var jobVerdicts = map[diagnose.Verdict]string{
+	diagnose.Fault:     "a fault touches it",
+	diagnose.NoFault:   "the network looks innocent",
+	diagnose.NoVerdict: "none: too little of it was seen",
+}
+
+func (p *page) inquiry(q *diagnose.Inquiry) {
+	who := slices.DeleteFunc([]string{q.Name, q.User}, func(text string) bool { return text == "" })
+	job := q.ID
+	if len(who) > 0 {
+		job += fmt.Sprintf(" %q", strings.Join(who, ", of "))
+	}
+	if q.Nodes != "" {
+		job += " on " + wording.Clip(q.Nodes, 200)
+	}
+	p.line("Job", job)
+	verdict := jobVerdicts[q.Verdict]
+	if q.Verdict == diagnose.NoFault && len(q.Suspects) > 0 {
+		verdict += ", though the job meets ordinary congestion"
+	}
+	p.line("Verdict", verdict)
+	var suspects []string
+	for i, s := range q.Suspects {
+		if s.Severity != finding.Info {
+			suspects = append(suspects, fmt.Sprintf("%d. %s at %s: %s", i+1, s.Kind, s.Where, s.How))
+		}
+	}
+	p.remarks("Suspects", firstRemarks(suspects))
+	p.remarks("Seen of this job", q.Seen)
+	p.remarks("Not seen of this job", q.NotSeen)
+}
+
+func (p *page) drain(d diagnose.Drain) {
+	if len(d.Commands) > 0 {
+		fmt.Fprintf(p, "\nTo drain %s (Sluice changes nothing)\n", d.Nodes)
+	}
+	for _, command := range d.Commands {
+		fmt.Fprintf(p, "  %s\n", command) // on one line, to be pasted
 	}
 }
 
@@ -137,9 +188,17 @@ func (p *page) incident(i *diagnose.Incident, isSimulated bool) {
 		when = "from " + at(i.Start) + " to " + at(*i.End)
 	}
 	detail("Culprit", culprit)
-	detail("When", when)
+	if i.Last != 0 { // that of a log has no time
+		detail("When", when)
+	}
 	if i.HostCount > 0 {
 		detail("Hosts", firstOf(i.Hosts, i.HostCount))
+	}
+	if len(i.Jobs) > 0 {
+		detail("Jobs", firstOf(i.Jobs, len(i.Jobs)))
+	}
+	if len(i.CausingJobs) > 0 {
+		detail("Caused by", "the traffic of "+firstOf(i.CausingJobs, len(i.CausingJobs)))
 	}
 	label := "Evidence"
 	for _, line := range i.Evidence {
@@ -161,6 +220,8 @@ func DiagnosisJSON(w io.Writer, found diagnose.Report, notes []string, isSimulat
 	return outfile.JSON(struct {
 		Version   int                 `json:"version"`
 		Findings  []diagnose.Incident `json:"findings"`
+		Job       *diagnose.Inquiry   `json:"job,omitempty"`
+		Drain     diagnose.Drain      `json:"drain"`
 		Changes   []diagnose.Change   `json:"changes"`
 		Coverage  diagnose.Coverage   `json:"coverage"`
 		Notes     []string            `json:"notes"`
@@ -169,6 +230,8 @@ func DiagnosisJSON(w io.Writer, found diagnose.Report, notes []string, isSimulat
 		Version:   1,
 		Findings:  found.Incidents,
 		Changes:   append([]diagnose.Change{}, found.Changes...), // a list even if it is empty
+		Job:       found.Job,
+		Drain:     diagnose.DrainOf(found.Incidents),
 		Coverage:  found.Coverage,
 		Notes:     notes,
 		Simulated: isSimulated,

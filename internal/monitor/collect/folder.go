@@ -13,6 +13,8 @@ import (
 	"github.com/sluice/sluice/internal/device/telemetry"
 	"github.com/sluice/sluice/internal/files/problem"
 	"github.com/sluice/sluice/internal/files/textfile"
+	"github.com/sluice/sluice/internal/format/joblist"
+	"github.com/sluice/sluice/internal/format/nccl"
 )
 
 // Folder is what a folder of saved output says. Its Settings are those among the agent's metrics.
@@ -22,6 +24,8 @@ type Folder struct {
 	ByFileTime []string
 	// Site is nil unless the folder has configurations or cabling.
 	Site *site.Site
+	// OfJobs are the files that say who runs where, or have NCCL's warnings.
+	OfJobs []textfile.File
 }
 
 // ReadFolders reads readings of one fabric, the earliest first. Each may also be one file. They are read together
@@ -36,6 +40,7 @@ func ReadFolders(paths []string, cabling *telemetry.Cabling) ([]Folder, *telemet
 		if contents[i], err = readFolder(path); err != nil {
 			return nil, nil, err
 		}
+		folders[i].OfJobs = contents[i].ofJobs
 		read, err := contents[i].readSite()
 		if errors.Is(err, sitefiles.ErrNothing) {
 			continue
@@ -110,6 +115,7 @@ type folderContent struct {
 	*sitefiles.Folder
 	root            string
 	saved           []*saved
+	ofJobs          []textfile.File
 	others          []textfile.File   // which may have settings
 	useless         map[string]string // why, by path
 	meantAsCounters map[string]bool   // of those, the files that look it
@@ -159,6 +165,8 @@ func (c *folderContent) take(path string, file textfile.File) {
 	c.saved = append(c.saved, all...)
 	switch {
 	case err != nil:
+	case all == nil && (joblist.Detect(file) || nccl.IsLog(file)):
+		c.ofJobs = append(c.ofJobs, file)
 	case all == nil && !date.IsZero() && strings.Count(strings.TrimSpace(file.Text), "\n") == 0:
 		c.dates[filepath.Dir(path)] = instantOf(date)
 	case !slices.ContainsFunc(all, func(s *saved) bool { return s.isOfSubnet() || s.dump.HasCounters() }):

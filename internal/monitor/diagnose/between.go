@@ -7,6 +7,7 @@ import (
 
 	"github.com/sluice/sluice/internal/device/telemetry"
 	"github.com/sluice/sluice/internal/files/nodelist"
+	"github.com/sluice/sluice/internal/format/nccl"
 )
 
 // Readings are two snapshots of each device.
@@ -16,6 +17,43 @@ type Readings struct {
 	Apart telemetry.Instant
 	// Changes are those of configuration from one to the other. Their times are not used.
 	Changes []Change
+	Context
+}
+
+// Context is what is known beside the counters. All of it may be missing.
+type Context struct {
+	Jobs []telemetry.Job
+	Logs *nccl.Warnings
+	// Asked is the ID of a job to start from.
+	Asked string
+}
+
+// Give hands it to an engine that has yet to diagnose.
+func (c *Context) Give(e *Engine) {
+	if c.Logs != nil {
+		e.NoteLogs(c.Logs)
+	}
+	e.SetJobs(c.Jobs)
+}
+
+// Answer adds to an engine's last report how the job that was asked about has fared.
+func (c *Context) Answer(e *Engine, last *Report) (err error) {
+	if c.Asked != "" {
+		last.Job, err = e.AboutJob(c.Asked)
+	}
+	return err
+}
+
+// FromLogs diagnoses without counters.
+func FromLogs(cabling *telemetry.Cabling, c Context) (Report, error) {
+	e := New(cabling, Options{Once: true})
+	c.Give(e)
+	report := e.Diagnose(0)
+	report.Coverage.Gaps = []string{"No counters were given, so only what NCCL itself noticed can be seen."}
+	if len(report.Incidents) == 0 {
+		report.Coverage.cannotUse("", "the logs have no error of RDMA, which says nothing of a job that is only slow")
+	}
+	return report, c.Answer(e, &report)
 }
 
 // assumedApart is about what it takes a person to run the commands again.
@@ -38,6 +76,7 @@ func Between(cabling *telemetry.Cabling, r Readings) (Report, error) {
 	}
 	e, last := r.observe(cabling, keepsTimes)
 	changes := e.takeChanges(r.Changes, last)
+	r.Give(e)
 	report := e.Diagnose(last)
 	rose, fell := e.directions()
 	if !rose && !fell {
@@ -59,7 +98,7 @@ func Between(cabling *telemetry.Cabling, r Readings) (Report, error) {
 		return report, errors.New(
 			"counters only fall from the first to the second; they are in the wrong order, or were cleared in between")
 	}
-	return report, nil
+	return report, r.Answer(e, &report)
 }
 
 // takeChanges gives them the time of the second reading, and the names that their devices have in incidents.

@@ -119,6 +119,7 @@ func (p *pauses) blameLostLink(down portID, r root) {
 			i.Fix = "Repair the link. " +
 				"Until then, steer traffic away from the thin side, by weighted ECMP or by draining the switch."
 			p.list(i, append([]*link{&r.link}, t.links...), t.hosts)
+			p.listAffected(i, nil, down)
 			i.Ports = slices.Insert(i.Ports, 0, p.portName(down), p.portName(p.ports[down].peer))
 		},
 	})
@@ -181,10 +182,12 @@ func (p *pauses) blameTraffic(r root) {
 	if p.facesHost(r.sender) {
 		culprit = p.across(r.sender)
 		kind = Incast
+		p.findNoisyNeighbour(r, t)
 	}
 	p.suspect(suspicion{
 		subject: subject{ofTraffic, r.sender}, kind: kind, seen: r.seen, weight: p.gravity(r),
 		tell: func(i *Incident) {
+			i.causing = p.lowerEnds(r.sender)
 			i.Culprit = p.devices[culprit].name
 			i.Where = p.portName(r.sender)
 			i.Message = fmt.Sprintf(

@@ -16,6 +16,8 @@ type Coverage struct {
 	SwitchesReporting int      `json:"switches_reporting"`
 	HostsReporting    int      `json:"hosts_reporting"`
 	HostsProbing      int      `json:"hosts_probing"`
+	Jobs              int      `json:"jobs"`   // of which it is known where they run
+	Logs              int      `json:"logs"`   // of NCCL
 	Silent            []string `json:"silent"` // the first of them, switches before hosts
 	Gaps              []string `json:"gaps"`   // what that leaves unseen, in words
 	// Unusable is what was given and could not be used. While any of it is not waived, no fault showing means nothing.
@@ -140,6 +142,11 @@ func (e *Engine) coverage() Coverage {
 	if c.HostsProbing == 0 {
 		c.Gaps = append(c.Gaps, "No probes, so a path that loses packets without counting them cannot be seen.")
 	}
+	c.Jobs = len(e.roster.jobs)
+	if e.logs != nil {
+		c.Logs = e.logs.Files
+	}
+	e.noteUnplacedJobs(&c)
 	c.Silent = e.names(append(silent[0], silent[1]...))
 	return c
 }

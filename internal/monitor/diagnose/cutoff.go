@@ -18,6 +18,9 @@ type exchange struct {
 	// unanswered is the bytes that it has sent since it last got anything back, over so many intervals.
 	unanswered float64
 	quietPolls int
+	heardAt    telemetry.Instant // the end of the last interval in which it got anything back
+	quietSince telemetry.Instant
+	burst      float64 // the most of those bytes in one interval
 }
 
 const (
@@ -25,6 +28,10 @@ const (
 	leastAnswer = 1e-4
 	// leastUnanswered in one interval is more than LLDP, ARP and other chatter send to an idle host.
 	leastUnanswered = float64(256 * units.KiB)
+	// A host with a job is not idle, and its peers may have had only a few packets left to send.
+	leastUnansweredInJob = float64(64 * units.KiB)
+	// leastNoted in one interval begins a count of what goes unanswered.
+	leastNoted = float64(16 * units.KiB)
 	// retriesLast is how long senders go on trying: NCCL's eight timeouts of 4.3 s, with room to spare.
 	retriesLast = 60 * telemetry.Second
 )
@@ -79,14 +86,18 @@ func (p *port) noteExchange() {
 	}
 	switch {
 	case isAnswered || p.pauses != 0 || !p.countsTraffic():
+		x.heardAt = p.counted.to
 		x.unanswered = 0
 		x.quietPolls = 0
 	case x.unanswered > 0:
 		x.unanswered += sent
+		x.burst = max(x.burst, sent)
 		x.quietPolls++
-	case sent >= leastUnanswered && x.answeredAt != 0 && p.counted.from-x.answeredAt <= retriesLast:
+	case sent >= leastNoted:
 		x.unanswered = sent
+		x.burst = sent
 		x.quietPolls = 1
+		x.quietSince = p.counted.from
 	}
 }
 
@@ -96,12 +107,49 @@ func (r *round) findCutOffHosts() {
 		return
 	}
 	for id := range portID(len(r.ports)) {
-		// In a single interval, the answer may only have come after the reading.
-		if p := &r.ports[id]; p.exchange.quietPolls >= 2 && r.facesHost(id) && r.isFresh(p.counted) && !r.wasDown(id) {
-			r.blameSilence(id)
+		if r.owner(id).isHost && r.ports[id].peer != noPort && r.planesOf(id)[0] == id {
+			r.judgeSilence(id)
 		}
 	}
 	r.findUnansweredHosts()
+}
+
+// judgeSilence takes a NIC's planes together, since it may answer on any of them.
+func (r *round) judgeSilence(nic portID) {
+	var heardAt, answeredAt telemetry.Instant
+	for _, id := range r.planesOf(nic) {
+		x := &r.ports[r.ports[id].peer].exchange
+		heardAt = max(heardAt, x.heardAt)
+		answeredAt = max(answeredAt, x.answeredAt)
+	}
+	var burst float64
+	witness := noPort
+	for _, id := range r.planesOf(nic) {
+		facing := r.ports[id].peer
+		p := &r.ports[facing]
+		// In a single interval, the answer may only have come after the reading.
+		if p.exchange.quietPolls >= 2 && p.exchange.quietSince >= heardAt && r.isFresh(p.counted) && !r.wasDown(id) {
+			burst += p.exchange.burst
+			witness = facing
+		}
+	}
+	if witness == noPort || r.isHeldBySwitch(nic) {
+		return
+	}
+	wasBusy := answeredAt != 0 && r.ports[witness].exchange.quietSince-answeredAt <= retriesLast
+	if wasBusy && burst >= leastUnanswered || r.hasJobOn(nic) && burst >= leastUnansweredInJob {
+		r.blameSilence(witness)
+	}
+}
+
+// isHeldBySwitch reports whether a NIC's answers may be waiting for a pause to end.
+func (e *Engine) isHeldBySwitch(nic portID) bool {
+	for priority := range telemetry.WholePort + 1 {
+		if l := e.link(nic, e.ports[nic].peer, priority); e.lossless.has(priority) && l.isHeldBack() {
+			return true
+		}
+	}
+	return false
 }
 
 func (r *round) blameSilence(id portID) {
@@ -109,17 +157,17 @@ func (r *round) blameSilence(id portID) {
 	x := r.ports[id].exchange
 	r.devices[host].lostAt[telemetry.WholePort] = r.now
 	r.suspect(suspicion{
-		subject: subject{ofSilence, id}, kind: CutOff, seen: r.ports[id].counted, weight: x.unanswered,
+		subject: subject{ofSilence, r.ports[r.planesOf(r.ports[id].peer)[0]].peer}, kind: CutOff, seen: r.ports[id].counted, weight: x.unanswered,
 		tell: func(i *Incident) {
 			i.Culprit = r.devices[host].name
 			i.Where = r.portName(r.ports[id].peer)
-			i.Message = fmt.Sprintf("%s was busy, and has fallen silent with its link up. "+
+			i.Message = fmt.Sprintf("%s has fallen silent in the middle of its work, with its link up. "+
 				"Its peers still send to it.", i.Culprit)
 			i.Fix = fmt.Sprintf("See whether %s has hung or crashed, and whether its NIC still works.", i.Culprit)
 			i.Ports = []string{i.Where, r.portName(id)}
 			i.Evidence = []string{fmt.Sprintf("%s: %s sent, and nothing back for %s",
-				r.linkName(id), byteSize(x.unanswered), duration(r.ports[id].counted.to-x.answeredAt))}
-			r.listHosts(i, []deviceID{host})
+				r.linkName(id), byteSize(x.unanswered), duration(r.ports[id].counted.to-x.quietSince))}
+			r.listAffected(i, []deviceID{host})
 		},
 	})
 }

@@ -6,7 +6,10 @@
 package diagnose
 
 import (
+	"math"
+
 	"github.com/sluice/sluice/internal/device/telemetry"
+	"github.com/sluice/sluice/internal/format/nccl"
 )
 
 // Options say how the snapshots come.
@@ -31,15 +34,20 @@ type Engine struct {
 	// Until then, probes of a priority may be lost to a storm or a deadlock, or merely be late.
 	excusedUntil [telemetry.WholePort + 1]telemetry.Instant
 	ledger       ledger
+	roster       roster
+	logs         *nccl.Warnings    // nil unless some were given
+	began        telemetry.Instant // of the earliest snapshot; never, before there is one
 }
 
 // Report is what is known at some moment.
 type Report struct {
-	// Incidents has the gravest first, and among errors or warnings those that go on.
+	// Incidents has the gravest first, and among errors or warnings those that go on. Failed queue pairs follow their cause.
 	Incidents []Incident
 	Coverage  Coverage
 	// Changes has all those of configuration, if the report is of two readings.
 	Changes []Change
+	// Job is how the one that was asked about has fared, if any was.
+	Job *Inquiry
 }
 
 // New starts with nothing seen. Devices and ports that the cabling lacks are taken on as they appear.
@@ -49,7 +57,7 @@ func New(cabling *telemetry.Cabling, options Options) *Engine {
 		lossless = 1 << telemetry.WholePort
 	}
 	return &Engine{
-		fabric: newFabric(cabling), options: options, lossless: lossless,
+		fabric: newFabric(cabling), options: options, lossless: lossless, began: math.MaxInt64,
 		firings: map[laneID]firings{}, events: map[event]*tally{}, ledger: ledger{cases: map[caseID]*candidate{}},
 	}
 }
@@ -58,6 +66,7 @@ func New(cabling *telemetry.Cabling, options Options) *Engine {
 func (e *Engine) Diagnose(now telemetry.Instant) Report {
 	e.now = now
 	r := &round{Engine: e}
+	r.findDeadSwitches()
 	r.findDownLinks()
 	r.findBounces()
 	r.findCorruption()
@@ -77,13 +86,15 @@ func (e *Engine) Diagnose(now telemetry.Instant) Report {
 		}
 	}
 	r.findNICDrops()
+	r.findSlowNICs()
 	r.findSilentPaths()
 	r.findCutOffHosts()
+	r.findLoggedFaults()
 	r.findDeadQueuePairs()
 	r.findRetransmissions()
 	e.record(r.suspicions)
 	e.settleEvents()
-	return Report{Incidents: e.ledger.incidents(), Coverage: e.coverage()}
+	return Report{Incidents: e.incidents(), Coverage: e.coverage()}
 }
 
 // Conclude is Diagnose for the last time. A link that stands still then cannot be asked to do so again.
@@ -95,9 +106,11 @@ func (e *Engine) Conclude(now telemetry.Instant) Report {
 // A round gathers the suspicions of one call of Diagnose.
 type round struct {
 	*Engine
-	suspicions []suspicion
-	down       []portID // one end of each link between switches
-	storms     []Kind   // those of the storms and deadlocks that were traced to their source
+	suspicions   []suspicion
+	down         []portID // one end of each link between switches
+	deadSwitches deviceSet
+	medianLag    *share // worked out on demand
+	storms       []Kind // those of the storms and deadlocks that were traced to their source
 }
 
 func (r *round) suspect(s suspicion) { r.suspicions = append(r.suspicions, s) }

@@ -161,21 +161,22 @@ func TestAStormIsOneIncidentFromStartToEnd(t *testing.T) {
 	r.NoteChange(Change{r.now - second, "h0", "firmware"})
 	r.NoteChange(Change{r.now, "spine1", "elsewhere"})
 	expect(t, r.run(3, func() { r.hold("leaf0:1", "h0:1", 0.5) }), "#1 slow-receiver h0 [h0]")
-	expect(t, r.run(2, r.storm), "#1 pause-storm h0 [h0 h2]")
+	expect(t, r.run(2, r.storm), "#1 pause-storm h0 [h0 h2 h1 h3]")
 	r.run(1, func() { r.hold("leaf0:1", "h0:1", 0.5) })
 	last := r.run(5, nil)
-	expect(t, last, "#1 pause-storm h0 [h0 h2] for 6 s")
+	expect(t, last, "#1 pause-storm h0 [h0 h2 h1 h3] for 6 s")
 	if changes := last.Incidents[0].Changes; len(changes) != 2 || changes[0].What != "firmware" {
 		t.Errorf("changes: %v", changes)
 	}
-	expect(t, r.run(2, r.storm), "#1 pause-storm h0 [h0 h2]")
+	expect(t, r.run(2, r.storm), "#1 pause-storm h0 [h0 h2 h1 h3]")
 	r.run(60, nil)
-	expect(t, r.run(2, r.storm), "#2 pause-storm h0 [h0 h2]; #1 pause-storm h0 [h0 h2] for 13 s")
+	expect(t, r.run(2, r.storm), "#2 pause-storm h0 [h0 h2 h1 h3]; #1 pause-storm h0 [h0 h2 h1 h3] for 13 s")
 }
 
 func TestAStormIsFoundThroughSilentDevices(t *testing.T) {
 	for silent, want := range map[string]string{
-		"h0": "#1 pause-storm h0 [h0 h2]", "leaf0": "#1 pause-storm h0 [h0 h2]", "leaf0 spine0": "#1 pause-storm h0 [h0 h2]", "h0 leaf0": "#1 pause-storm h0 [h2]",
+		"h0": "#1 pause-storm h0 [h0 h2 h1 h3]", "leaf0": "#1 pause-storm h0 [h0 h2 h1 h3]",
+		"leaf0 spine0": "#1 pause-storm h0 [h0 h2 h3]", "h0 leaf0": "#1 pause-storm h0 [h2 h0 h1 h3]",
 	} {
 		r := smallRig(t)
 		for name := range strings.FieldsSeq(silent) {
@@ -196,7 +197,7 @@ func TestAnIncidentDoesNotEndBecauseItsWitnessesFellSilent(t *testing.T) {
 	for _, node := range r.graph.Nodes {
 		r.silent[node.Name] = true
 	}
-	expect(t, r.run(20, nil), "#1 pause-storm h0 [h0 h2]")
+	expect(t, r.run(20, nil), "#1 pause-storm h0 [h0 h2 h1 h3]")
 }
 
 func TestResetsWrapsAndJumpsMakeNoRate(t *testing.T) {
@@ -252,8 +253,7 @@ func TestSlowQueueCountersAreNoStandstill(t *testing.T) {
 	}
 	expect(t, r.run(40, func() { r.hold("leaf0:1", "h0:1", 0.5) }), "#1 slow-receiver h0 [h0]")
 	// Other priorities keep the port busy, so the storm shows only once the queue's counter is overdue.
-	expect(t, r.run(25, func() { r.hold("leaf0:1", "h0:1", 1) }),
-		"#2 pause-storm h0 [h0]; #1 slow-receiver h0 [h0] for 40 s")
+	expect(t, r.run(25, func() { r.hold("leaf0:1", "h0:1", 1) }), "#1 pause-storm h0 [h0]")
 }
 
 func (r *rig) probeAll(targets int) {

@@ -25,6 +25,9 @@ type fabric struct {
 	ports   []port
 	byName  map[string]deviceID
 	byShort map[string]deviceID // noDevice where several share a short name
+
+	byMachine  map[string][]deviceID // hosts, by the short name of their machine
+	knownTiers []int
 }
 
 type device struct {
@@ -57,8 +60,9 @@ type port struct {
 	reportsRate bool
 	fastest     units.Rate // that it has reported
 
-	counted interval
-	lanes   [telemetry.WholePort + 1]*lane
+	firstRead telemetry.Instant
+	counted   interval
+	lanes     [telemetry.WholePort + 1]*lane
 	// Most priorities never count anything, so they have no lane. This says which of their counters are zero.
 	zeros      [telemetry.WholePort + 1]telemetry.Set
 	pauses     prioritySet       // in which it gave or got a pause in the interval
@@ -67,6 +71,7 @@ type port struct {
 	wentDownAt telemetry.Instant // the first reading of its being down, after one of its being up
 	downAt     telemetry.Instant
 	exchange   exchange
+	usage      usage
 }
 
 // An interval is between a device's last two snapshots.
@@ -94,7 +99,10 @@ func (e *Engine) isFresh(i interval) bool {
 }
 
 func newFabric(cabling *telemetry.Cabling) *fabric {
-	f := &fabric{cabling: cabling, byName: map[string]deviceID{}, byShort: map[string]deviceID{}}
+	f := &fabric{
+		cabling: cabling, byName: map[string]deviceID{}, byShort: map[string]deviceID{},
+		byMachine: map[string][]deviceID{},
+	}
 	g := cabling.Graph
 	if g == nil {
 		return f
@@ -122,6 +130,10 @@ func (f *fabric) addDevice(name string, isHost bool) deviceID {
 		f.byShort[short] = noDevice
 	} else {
 		f.byShort[short] = id
+	}
+	if isHost {
+		machine := nodelist.ShortName(f.machineOf(id))
+		f.byMachine[machine] = append(f.byMachine[machine], id)
 	}
 	return id
 }

@@ -41,9 +41,9 @@ func TestABounceIsHarmlessOnlyIfAnIdleHostMayHaveRebooted(t *testing.T) {
 		errors uint64
 		want   string
 	}{
-		"busy":                {"leaf0:1", false, 0, "#1 link-down leaf0 [h0]"},
-		"idle":                {"leaf0:1", true, 0, "#1 host-link-down leaf0 [h0]"},
-		"idle, with errors":   {"leaf0:1", true, 5000, "#1 link-down leaf0 [h0]"},
+		"busy":                {"leaf0:1", false, 0, "#1 link-down h0 [h0]"},
+		"idle":                {"leaf0:1", true, 0, "#1 host-link-down h0 [h0]"},
+		"idle, with errors":   {"leaf0:1", true, 5000, "#1 link-down h0 [h0]"},
 		"counted by the host": {"h0:1", true, 0, "#1 link-down h0 [h0]"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -3,7 +3,9 @@ package diagnose
 import "slices"
 
 // isAtPort reports whether subjects of the aspect have a port.
-func (a aspect) isAtPort() bool { return a != ofFabric && a != ofProbes && a != ofQueuePairs }
+func (a aspect) isAtPort() bool {
+	return a != ofFabric && a != ofProbes && a != ofQueuePairs && a != ofLogs
+}
 
 // hasSuspects reports whether the devices of a suspicion are alternatives, which more evidence may narrow down.
 // In other aspects they are all involved, and their number comes and goes.

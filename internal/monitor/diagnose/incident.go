@@ -22,6 +22,13 @@ type Incident struct {
 	Hosts     []string `json:"hosts"` // the first of those affected
 	HostCount int      `json:"host_count"`
 	Changes   []Change `json:"changes,omitempty"` // of configuration just before it, the culprit's first
+
+	// Jobs are the IDs of all that it has touched since it began, and CausingJobs those whose traffic causes it.
+	Jobs        []string `json:"jobs"`
+	CausingJobs []string `json:"causing_jobs"`
+	Drain       []string `json:"drain"` // the server to take out of service, if that would help
+
+	reach
 }
 
 // Change is one in a device's running configuration.
@@ -61,6 +68,16 @@ const (
 	CutOff           Kind = "cut-off"
 	Unanswered       Kind = "unanswered"
 	NICDrops         Kind = "nic-drops"
+	SwitchDown       Kind = "switch-down"
+	SlowNIC          Kind = "slow-nic"
+	NoisyNeighbour   Kind = "noisy-neighbour"
+
+	// These come from NCCL's logs.
+	DeadPeer        Kind = "dead-peer"
+	UnreachableNIC  Kind = "unreachable-nic"
+	WrongGID        Kind = "wrong-gid"
+	BrokenPath      Kind = "broken-path"
+	RefusedRequests Kind = "refused-requests"
 )
 
 type nature struct {
@@ -78,7 +95,13 @@ var natures = []nature{
 	{FlappingWatchdog, finding.WatchdogFlapping, finding.Error, 1, false},
 	{PauseStorm, finding.PauseStorm, finding.Error, 2, false},
 	{LosslessDrops, finding.LosslessDrop, finding.Error, 1, false},
+	{WrongGID, finding.WrongGID, finding.Error, 1, false},
+	{DeadPeer, finding.DeadHost, finding.Error, 1, false},
+	{UnreachableNIC, finding.NoRDMAPath, finding.Error, 1, false},
+	{BrokenPath, finding.NoRDMAPath, finding.Error, 1, false},
+	{RefusedRequests, finding.QueuePairFailed, finding.Error, 1, false},
 	{DeadQueuePairs, finding.QueuePairFailed, finding.Error, 1, false},
+	{SwitchDown, finding.LinkDown, finding.Warning, 1, false},
 	{SilentPath, finding.SilentDrop, finding.Warning, 3, false},
 	{CorruptingLink, finding.LinkErrors, finding.Warning, 2, false},
 	{FlappingLink, finding.LinkFlapping, finding.Warning, 1, false},
@@ -92,6 +115,8 @@ var natures = []nature{
 	{WrongPriority, finding.ClassNotLossless, finding.Warning, 2, false},
 	{SlowLink, finding.LinkDegraded, finding.Warning, 1, false},
 	{MarginalLink, finding.LinkErrors, finding.Warning, 2, true},
+	{SlowNIC, finding.Straggler, finding.Warning, 3, true},
+	{NoisyNeighbour, finding.CongestionSpreading, finding.Warning, 5, false},
 	{HeldBack, finding.CongestionSpreading, finding.Warning, 3, false},
 	{Unanswered, finding.Retransmission, finding.Warning, 1, false},
 	{Retransmitting, finding.Retransmission, finding.Warning, 3, false},

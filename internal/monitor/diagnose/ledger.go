@@ -24,7 +24,7 @@ type suspicion struct {
 	isGuess     bool              // it must be seen once more than others of its kind
 	patience    telemetry.Instant // it must last this long, for a slow counter to catch up
 	linger      telemetry.Instant // it may go unseen this long, for the same reason
-	tell        func(*Incident)   // words are costly, and most suspicions never need any
+	tell        func(*Incident)   // called only once it is seen enough
 }
 
 // A subject is what stays the same when a slow receiver turns out to be a storm.
@@ -53,9 +53,11 @@ const (
 	ofLinkRate
 	ofPriority
 	ofSilence
+	ofCrowd      // at a host
 	ofQueuePairs // there is no port
 	ofFabric     // the port is a priority, or noPort for all
 	ofProbes     // there is no port
+	ofLogs       // the port is a serial number
 )
 
 // A candidate has the sightings of a subject, and an incident once there are enough of some kind.
@@ -67,9 +69,27 @@ type candidate struct {
 	linger    telemetry.Instant
 	weight    float64
 	incident  *Incident
+	extent
 
 	isAmbiguous bool // as in its suspicions
 	hasStopped  bool // it was seen to, and has not merely gone unseen
+}
+
+// An extent is all that an incident has reached since it began.
+type extent struct {
+	touched, causing  deviceSet
+	jobs, causingJobs []string
+	edition           int // of the roster that the jobs are from; notNamed if the sets have grown since
+}
+
+const notNamed = -1
+
+func (x *extent) widen(r reach) {
+	isWider := x.touched.add(r.touched...)
+	hasNewCause := x.causing.add(r.causing...)
+	if isWider || hasNewCause || x.jobs == nil {
+		x.edition = notNamed
+	}
 }
 
 type sightings struct {
@@ -114,7 +134,9 @@ func (e *Engine) record(suspicions []suspicion) {
 	for _, s := range suspicions[:min(len(suspicions), mostOpen)] {
 		d := l.candidateOf(&s)
 		isSeenEnough := d.add(&s)
-		isLastChance := e.isLast && !s.isGuess && (s.kind == Deadlock || s.kind == PauseStorm)
+		// A slow receiver's pauses can fill the short interval that a run ends with.
+		isOnlySlow := d.incident != nil && d.incident.Kind == SlowReceiver
+		isLastChance := e.isLast && !s.isGuess && !isOnlySlow && (s.kind == Deadlock || s.kind == PauseStorm)
 		if isSeenEnough || e.options.Once || isLastChance {
 			e.open(d, &s)
 		}
@@ -164,19 +186,27 @@ func (e *Engine) open(d *candidate, s *suspicion) {
 		e.ledger.revive(d, s)
 	}
 	was := d.incident
+	i := &Incident{Kind: s.kind, Start: d.seen.from, Evidence: []string{}, Hosts: []string{}}
+	i.Code = s.kind.code(e.isOfInfiniBand(s.subject))
+	i.Severity = natures[s.kind.rank()].severity
+	s.tell(i)
+	if was != nil && i.Severity != was.Severity && was.Severity == finding.Info {
+		d.extent = extent{} // what ordinary congestion reached before says nothing of the fault
+	}
+	if was == nil || i.Severity != finding.Info || was.Severity == finding.Info {
+		d.widen(i.reach)
+	}
+	i.reach = reach{}
 	if was != nil && !d.isBetterToldBy(s) {
 		return
 	}
-	i := &Incident{Kind: s.kind, Start: d.seen.from, Evidence: []string{}, Hosts: []string{}}
 	if was != nil {
 		i.ID = was.ID
 	} else {
 		e.ledger.opened++
 		i.ID = e.ledger.opened
 	}
-	i.Code = s.kind.code(e.isOfInfiniBand(s.subject))
-	i.Severity = natures[s.kind.rank()].severity
-	s.tell(i)
+	i.Drain = e.drainFor(i)
 	d.incident = i
 	d.weight = s.weight
 	d.where = s.where
@@ -211,6 +241,7 @@ func (l *ledger) revive(d *candidate, s *suspicion) {
 	if i >= 0 {
 		old := l.closed[i]
 		d.incident = old.incident
+		d.extent = old.extent
 		d.weight = old.weight
 		d.seen.from = old.seen.from
 		l.closed = slices.Delete(l.closed, i, i+1)
@@ -267,26 +298,4 @@ func (e *Engine) changesBefore(i *Incident) []Change {
 		return all[:min(len(all), mostEvidence)]
 	}
 	return i.Changes
-}
-
-func (l *ledger) incidents() []Incident {
-	all := slices.DeleteFunc(slices.AppendSeq(slices.Clone(l.closed), maps.Values(l.cases)),
-		func(d *candidate) bool { return d.incident == nil })
-	isOver := func(d *candidate) int {
-		if d.incident.End != nil && d.incident.Severity != finding.Info {
-			return 1
-		}
-		return 0
-	}
-	slices.SortFunc(all, func(a, b *candidate) int {
-		x := a.incident
-		y := b.incident
-		return cmp.Or(x.Severity.Compare(y.Severity), isOver(a)-isOver(b), x.Kind.rank()-y.Kind.rank(),
-			cmp.Compare(b.weight, a.weight), x.ID-y.ID)
-	})
-	incidents := make([]Incident, len(all))
-	for i, d := range all {
-		incidents[i] = *d.incident
-	}
-	return incidents
 }

@@ -43,7 +43,7 @@ func (r *round) findCorruption() {
 		}
 		s := suspicion{
 			subject: subject{ofLinkErrors, r.firstEnd(id)}, kind: CorruptingLink, seen: own.seen,
-			isCertain: own.count+back.count >= fewErrors, weight: own.count + back.count,
+			isCertain: r.areNoAccident(id, own.count+back.count), weight: own.count + back.count,
 			tell: func(i *Incident) { r.tellOfCorruption(i, id) },
 		}
 		if s.isCertain && own.unjudged+back.unjudged < manyErrors { // the next may be long in coming
@@ -51,6 +51,18 @@ func (r *round) findCorruption() {
 		}
 		r.suspect(s)
 	}
+}
+
+// areNoAccident reports whether a link has had several errors, or so soon after it was first read that its rate of
+// them is far beyond what Ethernet and InfiniBand allow.
+func (e *Engine) areNoAccident(id portID, errors float64) bool {
+	const (
+		allowedErrorRate = 1e-12 // of bits
+		farBeyond        = 10
+	)
+	p := &e.ports[id]
+	bits := 8 * p.bytesPerSecond() * (p.counted.to - p.firstRead).Seconds()
+	return errors >= fewErrors || errors > farBeyond*allowedErrorRate*bits
 }
 
 func (r *round) tellOfCorruption(i *Incident, id portID) {
@@ -80,7 +92,7 @@ func (r *round) tellOfCorruption(i *Incident, id portID) {
 			i.Evidence = append(i.Evidence, r.corrections(end))
 		}
 	}
-	r.listHosts(i, r.hostsBehind(id))
+	r.listAffected(i, nil, id)
 }
 
 const (
@@ -127,7 +139,7 @@ func (r *round) findMarginalLinks() {
 				i.Fix = replaceOptics
 				i.Ports = []string{r.portName(id)}
 				i.Evidence = []string{r.corrections(id)}
-				r.listHosts(i, r.hostsBehind(id))
+				r.listAffected(i, nil, id)
 			},
 		})
 	}

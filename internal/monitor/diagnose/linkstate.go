@@ -14,7 +14,7 @@ func (e *Engine) isDown(id portID) bool {
 
 func (r *round) findDownLinks() {
 	for id := range portID(len(r.ports)) {
-		if r.firstEnd(id) != id || !r.isDown(id) && !r.isDown(r.ports[id].peer) {
+		if r.firstEnd(id) != id || !r.isDown(id) && !r.isDown(r.ports[id].peer) || r.isAtDeadSwitch(id) {
 			continue
 		}
 		isKnown := r.ledger.cases[caseID{subject: subject{ofLinkState, id}}] != nil
@@ -32,16 +32,14 @@ func (r *round) blameDownLink(id portID) {
 	}
 	kind := LinkDown
 	message := fmt.Sprintf("The link %s is down.", r.linkName(id))
-	var hosts []deviceID
 	if r.joinsSwitches(id) {
 		r.down = append(r.down, id)
 	} else {
-		hosts = r.hostsBehind(id)
 		r.owner(id).lostAt[telemetry.WholePort] = r.now
 		if r.wasInUse(id) {
 			message = fmt.Sprintf("The link %s went down while it was in use, and what is behind it is cut off.",
 				r.linkName(id))
-		} else if !r.mayHaveBeenInUse(id) {
+		} else if !r.mayHaveBeenInUse(id) && !r.hasJobOn(id) {
 			kind = HostLinkDown
 		}
 	}
@@ -54,7 +52,7 @@ func (r *round) blameDownLink(id portID) {
 			for _, end := range r.ends(id) {
 				i.Ports = append(i.Ports, r.portName(end))
 			}
-			r.listHosts(i, hosts)
+			r.listAffected(i, nil, id)
 		},
 	})
 }
@@ -109,7 +107,7 @@ func (r *round) findBounces() {
 			s.linger = flappingGap
 			message = fmt.Sprintf("keeps going down: %.0f times so far.", downs.count)
 			fix = "Take the link out of service, then clean or replace its cable and transceivers."
-		} else if errors < manyErrors && r.mayHaveRebooted(id) {
+		} else if errors < manyErrors && r.mayHaveRebooted(id) && !r.hasJobOn(id) {
 			s.kind = HostLinkDown
 		}
 		s.tell = func(i *Incident) {
@@ -120,7 +118,7 @@ func (r *round) findBounces() {
 			counted := fmt.Sprintf("down %s, with %s,",
 				wording.Counted(int(downs.unjudged), "time"), wording.Counted(int(errors), "bad frame"))
 			i.Evidence = []string{r.countedAt(id, counted)}
-			r.listHosts(i, r.hostsBehind(id))
+			r.listAffected(i, nil, id)
 		}
 		r.suspect(s)
 	}

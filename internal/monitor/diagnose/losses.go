@@ -17,26 +17,6 @@ func (e *Engine) wasDown(id portID) bool {
 	})
 }
 
-// hostsBehind is the host on a link, or else those of the switches at its ends.
-func (f *fabric) hostsBehind(id portID) (hosts []deviceID) {
-	ends := []deviceID{f.ports[id].device, f.across(id)}
-	isHost := func(end deviceID) bool { return end != noDevice && f.devices[end].isHost }
-	if i := slices.IndexFunc(ends, isHost); i >= 0 {
-		return ends[i : i+1]
-	}
-	for _, end := range ends {
-		if end == noDevice {
-			continue
-		}
-		for _, own := range f.devices[end].ports {
-			if f.facesHost(own) {
-				hosts = append(hosts, f.across(own))
-			}
-		}
-	}
-	return hosts
-}
-
 // findDrops passes over what a watchdog, a dead link, a stalled NIC or a corrupted pause frame explains.
 func (p *pauses) findDrops() {
 	if !p.lossless.has(p.priority) {
@@ -112,17 +92,15 @@ func (p *pauses) blameDrops(d *device, ports []portID, in, out float64) {
 				i.Fix = "Packets outlived the head-of-queue lifetime. " +
 					"Look at what is across these ports, and whether their PortXmitWait rises."
 			}
-			var hosts []deviceID
 			for _, id := range ports[:min(len(ports), mostListed)] {
 				i.Ports = append(i.Ports, p.portName(id))
-				hosts = append(hosts, p.hostsBehind(id)...)
 				if len(i.Evidence) < mostEvidence {
 					drops := wording.Counted(int(dropped(id)), "drop")
 					line := fmt.Sprintf("%s: %s in %s", p.linkName(id), drops, duration(d.counted.length()))
 					i.Evidence = append(i.Evidence, line)
 				}
 			}
-			p.listHosts(i, hosts)
+			p.listAffected(i, nil, ports...)
 		},
 	})
 }

@@ -26,16 +26,15 @@ func (r *round) findNICDrops() {
 			continue
 		}
 		r.suspect(suspicion{
-			subject: subject{ofReceiver, id}, kind: NICDrops, seen: r.ports[id].counted, weight: drops,
+			subject: subject{ofReceiver, r.planesOf(id)[0]}, kind: NICDrops, seen: r.ports[id].counted, weight: drops,
 			tell: func(i *Incident) {
 				i.Culprit = r.owner(id).name
 				i.Where = r.portName(id)
 				i.Message = i.Where + " drops packets for lack of buffer: they come faster than its host takes them."
-				i.Fix = fmt.Sprintf("On %s, check the PCIe link's speed and width, NUMA placement and memory load, "+
-					"and that its switch obeys its pauses.", i.Culprit)
+				i.Fix = fmt.Sprintf(checkHostSide+", and that its switch obeys its pauses.", i.Culprit)
 				i.Ports = []string{i.Where}
 				i.Evidence = []string{r.countedAt(id, wording.Counted(int(drops), "drop"))}
-				r.listHosts(i, []deviceID{r.ports[id].device})
+				r.listAffected(i, []deviceID{r.ports[id].device})
 			},
 		})
 	}

@@ -32,6 +32,7 @@ func (e *Engine) Observe(s *telemetry.Snapshot) {
 	if id == noDevice {
 		return
 	}
+	e.began = min(e.began, s.At)
 	if len(s.Probes) > 0 {
 		e.observeProbes(id, s)
 	}
@@ -73,6 +74,9 @@ func (e *Engine) observeLanes(id deviceID, s *telemetry.Snapshot) {
 				continue
 			}
 			if p := &e.ports[found]; p.counted.seen == 0 || p.counted.to < s.At {
+				if p.counted.seen == 0 {
+					p.firstRead = s.At
+				}
 				p.counted = p.counted.next(s.At)
 				p.pauses = 0
 				p.withPFC = 0
@@ -90,6 +94,7 @@ func (e *Engine) observeLanes(id deviceID, s *telemetry.Snapshot) {
 	for _, r := range updated {
 		e.ports[r.port].forgetAllBut(r.of)
 		e.ports[r.port].noteExchange()
+		e.noteUsage(r.port)
 	}
 	if len(updated) > 0 {
 		e.balanceBytes(&e.devices[id])

@@ -38,7 +38,11 @@ func (f *fabric) peerGroupsOf(id portID, tiers []int) [2]peerGroup {
 
 // tiers is each device's distance from the hosts, plus one. It is -1 for those that reach none.
 func (f *fabric) tiers() []int {
+	if len(f.knownTiers) == len(f.devices) {
+		return f.knownTiers
+	}
 	tiers := slices.Repeat([]int{-1}, len(f.devices))
+	f.knownTiers = tiers
 	var queue []deviceID
 	for id := range deviceID(len(f.devices)) {
 		if f.devices[id].isHost {

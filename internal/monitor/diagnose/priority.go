@@ -157,7 +157,7 @@ func (r *round) blamePriority(id portID, lossless prioritySet, sent sentBytes) {
 			i.Ports = []string{i.Where}
 			i.Evidence = []string{r.countedAt(id, fmt.Sprintf("%s of RDMA, %s with PFC and %s without,",
 				byteSize(sent.rdma), byteSize(sent.lossless), byteSize(sent.lossy)))}
-			r.listHosts(i, []deviceID{r.ports[id].device})
+			r.listAffected(i, []deviceID{r.ports[id].device})
 		},
 	})
 }

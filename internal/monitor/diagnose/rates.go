@@ -135,11 +135,29 @@ func (r *round) findSlowLinks() {
 		// Bursts fill a link for only a part of an interval.
 		const limiting share = 0.25
 		isLimiting := load >= limiting
-		s.isExcused = s.isExcused && !isLimiting
+		s.isExcused = s.isExcused && !isLimiting && !r.slowsAJob(s)
 		if !s.isExcused {
 			r.blameRate(*s, witness, load, isLimiting)
 		}
 	}
+}
+
+// slowsAJob reports whether a job uses a slow link of a host, and faster links on most of its others.
+func (e *Engine) slowsAJob(s *slowLink) bool {
+	const inUse share = 0.01 // more than a port for management carries
+	if u, _ := e.usageOf(s.port); u.peakLoad < inUse {
+		return false
+	}
+	return slices.ContainsFunc(e.roster.on[e.ports[s.port].device], func(j *job) bool {
+		rates := rateCounts{}
+		for _, host := range j.hosts {
+			for _, id := range e.devices[host].ports {
+				rates[e.linkRate(id)]++
+			}
+		}
+		usual, _ := rates.usual()
+		return usual > s.rate
+	})
 }
 
 // busierEnd is noPort if neither end of a link reports. The load is that of the busier direction.
@@ -186,7 +204,7 @@ func (r *round) blameRate(s slowLink, witness portID, load share, isLimiting boo
 			if r.ports[witness].countsTraffic() {
 				i.Evidence = []string{r.countedAt(witness, "at "+percent(load)+" of its rate")}
 			}
-			r.listHosts(i, r.hostsBehind(s.port))
+			r.listAffected(i, nil, s.port)
 		},
 	})
 }

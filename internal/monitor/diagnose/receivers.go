@@ -23,7 +23,7 @@ func (p *pauses) findReceivers() {
 			p.blameReceiver(FlappingWatchdog, l, p.ports[l.receiver].device)
 		case l.stalled || p.isWatched(l) || ownAlarms > 0:
 			p.blameReceiver(PauseStorm, l, p.ports[l.receiver].device)
-		case l.isHeldBack() && (l.paused != unknown || p.pausesDensely(l)):
+		case l.isHeldBack() && (l.paused != unknown || p.pausesDensely(l)), p.lags(l.receiver):
 			slow = append(slow, l)
 		}
 	}
@@ -59,6 +59,7 @@ func (p *pauses) blameReceiver(kind Kind, l *link, culprit deviceID) {
 	if culprit != noDevice {
 		name = p.devices[culprit].name
 		where = p.portName(l.receiver)
+		at = p.planesOf(l.receiver)[0]
 		t.hosts = append([]deviceID{culprit}, t.hosts...)
 		p.devices[culprit].lostAt[telemetry.WholePort] = p.now
 	} else {
@@ -66,11 +67,16 @@ func (p *pauses) blameReceiver(kind Kind, l *link, culprit deviceID) {
 		where = p.portName(l.sender)
 		at = l.sender
 	}
+	var linger telemetry.Instant
+	if kind == SlowReceiver {
+		linger = burstsApart * l.seen.pace
+	}
 	p.suspect(suspicion{
+		linger:    linger,
 		subject:   subject{ofReceiver, at},
 		kind:      kind,
 		seen:      l.seen,
-		isCertain: p.isWatched(l),
+		isCertain: p.isWatched(l) || kind == SlowReceiver && !l.isHeldBack() && p.hasLaggedBefore(l.receiver),
 		weight:    float64(l.heldFor()) * float64(1+len(t.hosts)),
 		tell: func(i *Incident) {
 			i.Culprit = name
@@ -82,6 +88,8 @@ func (p *pauses) blameReceiver(kind Kind, l *link, culprit deviceID) {
 			i.Ports = slices.Insert(others, 0, where)
 			if culprit == noDevice {
 				i.Culprit = where
+			} else {
+				i.causing = []deviceID{culprit} // it is the traffic to this host that blocks the rest
 			}
 		},
 	})
@@ -117,15 +125,17 @@ func (p *pauses) receiverWords(kind Kind, l *link, name string) (message, fix st
 	}
 	message = fmt.Sprintf("%s takes traffic more slowly than its link brings it, and keeps %s%s.",
 		capital(name), p.pausing(l), p.inPriority())
+	if l.receiver != noPort && p.lags(l.receiver) {
+		u, _ := p.usageOf(l.receiver)
+		message += fmt.Sprintf(" That costs it %s of its rate whenever it receives.", percent(u.lag()))
+	}
 	if l.load == unknown {
 		message += " With no count of bytes, this cannot be told from a storm."
 	} else if p.options.Once {
 		message += " A storm that took up only part of the interval looks the same."
 	}
 	return message, fmt.Sprintf(
-		"On %s, check the PCIe link's speed and width, NUMA placement and memory load; "+
-			"use huge pages, and fewer queue pairs.",
-		name)
+		checkHostSide+"; use huge pages, and fewer queue pairs.", name)
 }
 
 func (p *pauses) stormDefence(l *link) string {

@@ -65,5 +65,5 @@ func (f *fabric) listVictims(i *Incident, ports []portID, evidence func(portID) 
 	for _, id := range ports[:min(len(ports), mostEvidence)] {
 		i.Evidence = append(i.Evidence, evidence(id))
 	}
-	f.listHosts(i, f.ownersOf(ports))
+	f.listAffected(i, f.ownersOf(ports))
 }

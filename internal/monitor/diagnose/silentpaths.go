@@ -206,5 +206,13 @@ func (r *round) tellOfLoss(i *Incident, priority telemetry.Priority, places []pl
 			i.Evidence = append(i.Evidence, line)
 		}
 	}
-	r.listHosts(i, hosts)
+	var links []portID
+	for _, p := range places {
+		if p.port == noPort {
+			links = append(links, r.devices[p.device].ports...)
+		} else {
+			links = append(links, p.port)
+		}
+	}
+	r.listAffected(i, hosts, links...)
 }

@@ -35,7 +35,7 @@ func (p *pauses) findStalledNICs() {
 
 // recentStorm is the storm of a NIC that goes on, or ended so lately that its peers may still be trying. It may be nil.
 func (e *Engine) recentStorm(nic portID) *Incident {
-	own := subject{ofReceiver, nic}
+	own := subject{ofReceiver, e.planesOf(nic)[0]}
 	isRecentStorm := func(d *candidate) bool {
 		return d != nil && d.subject == own && d.incident != nil && d.incident.Kind == PauseStorm &&
 			e.now-d.seen.to <= retriesLast
@@ -55,7 +55,7 @@ func (p *pauses) blameStalledNIC(id portID, storm Incident, drops float64) {
 	p.noteStorm(PauseStorm)
 	p.owner(id).lostAt[telemetry.WholePort] = p.now
 	p.suspect(suspicion{
-		subject:   subject{ofReceiver, id},
+		subject:   subject{ofReceiver, p.planesOf(id)[0]},
 		kind:      PauseStorm,
 		seen:      p.ports[id].counted,
 		isCertain: true,

@@ -17,15 +17,15 @@ func TestANICThatDropsInPlaceOfPausingIsStillItsStorm(t *testing.T) {
 		r.run(2, r.dropAtNIC)
 	}
 	report := r.run(1, nil)
-	expect(t, report, "#1 pause-storm h0 [h0 h2]")
+	expect(t, report, "#1 pause-storm h0 [h0 h2 h1 h3]")
 	if message := report.Incidents[0].Message; !strings.Contains(message, "drops what arrives") {
 		t.Errorf("message: %s", message)
 	}
-	expect(t, r.run(70, nil), "#1 pause-storm h0 [h0 h2] for 24 s")
+	expect(t, r.run(70, nil), "#1 pause-storm h0 [h0 h2 h1 h3] for 24 s")
 }
 
 func TestOtherDropsAfterAStormAreTheirOwnIncident(t *testing.T) {
-	const want = "#2 lossless-drops h0 [h0]; #1 pause-storm h0 [h0 h2] for 3 s"
+	const want = "#2 lossless-drops h0 [h0]; #1 pause-storm h0 [h0 h2 h1 h3] for 3 s"
 	r := smallRig(t)
 	r.run(3, r.storm)
 	r.run(10, nil)

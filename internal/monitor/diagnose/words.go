@@ -3,7 +3,6 @@ package diagnose
 import (
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 
 	"github.com/sluice/sluice/internal/device/telemetry"
@@ -23,18 +22,13 @@ func (p *pauses) list(i *Incident, links []*link, hosts []deviceID) {
 			i.Evidence = append(i.Evidence, p.evidence(l))
 		}
 	}
-	p.listHosts(i, hosts)
-}
-
-func (f *fabric) listHosts(i *Incident, hosts []deviceID) {
-	seen := map[deviceID]bool{}
-	hosts = slices.DeleteFunc(slices.Clone(hosts), func(id deviceID) bool {
-		again := seen[id]
-		seen[id] = true
-		return again
-	})
-	i.Hosts = f.names(hosts)
-	i.HostCount = len(hosts)
+	var held []portID
+	for _, l := range links {
+		if l.isHeldBack() || l == links[0] {
+			held = append(held, l.anchor())
+		}
+	}
+	p.listAffected(i, hosts, held...)
 }
 
 func (f *fabric) names(devices []deviceID) []string {
@@ -50,10 +44,14 @@ func (f *fabric) countedAt(id portID, what string) string {
 	return fmt.Sprintf("%s: %s in %s", f.portName(id), what, duration(f.ports[id].counted.length()))
 }
 
-// nameLink blames both ends, since counters cannot tell which is at fault.
+// nameLink blames both ends, since counters cannot tell which is at fault. A host comes first, whichever end counted,
+// as it is what would be drained.
 func (f *fabric) nameLink(i *Incident, id portID) {
-	i.Culprit = f.owner(id).name
 	i.Where = f.portName(id)
+	if f.facesHost(id) {
+		id = f.ports[id].peer
+	}
+	i.Culprit = f.owner(id).name
 	if f.across(id) != noDevice {
 		i.Suspects = []string{f.devices[f.across(id)].name}
 	}

@@ -41,6 +41,21 @@ type trial struct {
 	settings, traffic, faults []string
 	overrides                 []string
 	culprits                  []string
+	causes                    []cause
+
+	// These are of a trial with jobs.
+	shape, nic         string // nic has further keys
+	nics, planes       int    // of a server, and of a NIC
+	hidesRates, isLong bool
+	jobHosts           [][]string
+	noise              []string // traffic that is part of the fault
+	hurt               []string // jobs
+}
+
+// A cause is what a diagnosis must name: one of some kinds, at one of some devices.
+type cause struct {
+	kinds    []diagnose.Kind
+	culprits []string
 }
 
 // A run lasts this many microseconds, and a fault begins in its first third.
@@ -84,6 +99,9 @@ func newTrial(kind diagnose.Kind, seed uint64, slowdown int64) *trial {
 		t.us(pick(t, 2000, 4000)), t.us(runLength))
 	t.addLoad()
 	t.inject()
+	if kind != healthy {
+		t.expect(t.culprits, kind)
+	}
 	return t
 }
 
@@ -266,17 +284,24 @@ func (t *trial) scenario(seed uint64) string {
 		}
 		return text
 	}
+	stop := t.us(runLength)
+	if t.isLong {
+		stop *= 4
+	}
+	settings := t.settings
+	if t.cc != "" {
+		write(&settings, "cc: {algorithm: %s}", t.cc)
+	}
 	return fmt.Sprintf(`seed: %d
 stop: %v
 topology: {%s, host_links: {rate: %v}, fabric_links: {rate: %v}}
-cc: {algorithm: %s}
-nic: {ack_every: 8, retransmit_timeout: %v}
+nic: {ack_every: 8, retransmit_timeout: %v%s}
 %s
 overrides:%s
 workload:%s
 faults:%s
-`, seed, t.us(runLength), t.topology, t.rate(float64(t.gbps)), t.rate(float64(t.fabricGbps)), t.cc, t.us(16_000),
-		strings.Join(t.settings, "\n"), list(t.overrides), list(t.traffic), list(t.faults))
+`, seed, stop, t.topology, t.rate(float64(t.gbps)), t.rate(float64(t.fabricGbps)), t.us(16_000), t.nic,
+		strings.Join(settings, "\n"), list(t.overrides), list(slices.Concat(t.traffic, t.noise)), list(t.faults))
 }
 
 // tookEffect goes by what the simulator knows, never by the engine. A fault that did nothing is drawn again.

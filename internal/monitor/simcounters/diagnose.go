@@ -13,8 +13,13 @@ import (
 const shortestPoll = 100 * units.Microsecond
 
 // Diagnose polls all devices together, at most so often. Zero means every millisecond, or a dozen times in a short run.
-func (r *Recording) Diagnose(every units.Time) diagnose.Report {
+// The run's own jobs are known, unless the context has others.
+func (r *Recording) Diagnose(every units.Time, c diagnose.Context) (diagnose.Report, error) {
 	engine := diagnose.New(r.Cabling, diagnose.Options{})
+	if c.Jobs == nil {
+		c.Jobs = r.Jobs
+	}
+	c.Give(engine)
 	polls := r.polls(every)
 	for i, instant := range polls {
 		for node := range graph.NodeID(len(r.Cabling.Graph.Nodes)) {
@@ -24,7 +29,8 @@ func (r *Recording) Diagnose(every units.Time) diagnose.Report {
 			engine.Diagnose(telemetry.InstantOf(r.Instants[instant]))
 		}
 	}
-	return engine.Conclude(telemetry.InstantOf(r.Instants[len(r.Instants)-1]))
+	report := engine.Conclude(telemetry.InstantOf(r.Instants[len(r.Instants)-1]))
+	return report, c.Answer(engine, &report)
 }
 
 // polls counts back from the end. A run ends soon after a deadlock, so by default the last interval is a short one.

@@ -5,8 +5,8 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"regexp"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/sluice/sluice/internal/device/graph"
@@ -19,36 +19,77 @@ import (
 )
 
 var (
-	firstSeed = flag.Uint64("first", 1001,
-		"the first seed of BenchmarkRecall; the rules were developed on those below 200")
-	perKind  = flag.Int("faults", 30, "its faults of each kind")
-	busyRuns = flag.Int("healthy", 200, "its healthy runs")
-	onlyKind = flag.String("kind", "", "its only kind")
+	firstSeed = flag.Uint64("first", 2001,
+		"the first seed of BenchmarkRecall; the rules were developed on those below 1,100")
+	perFamily  = flag.Int("faults", 32, "its cases in each family of faults")
+	busyRuns   = flag.Int("healthy", 200, "its healthy runs with jobs, and as many without")
+	onlyFamily = flag.String("family", "", "a regular expression for its only families")
 )
 
-// simulated draws trials from a seed until one's fault takes effect.
-func simulated(tb testing.TB, kind diagnose.Kind, seed uint64, slowdown int64) (*trial, *Recording) {
+func (t *trial) run(tb testing.TB, seed uint64, options sim.Options) *sim.Result {
+	tb.Helper()
+	s, err := scenario.Parse("trial.yaml", t.scenario(seed))
+	if err != nil {
+		tb.Fatalf("%v\n%s", err, t.scenario(seed))
+	}
+	options.Threads = 1
+	result, err := sim.Run(tb.Context(), s, options)
+	if err != nil {
+		tb.Fatalf("%v\n%s", err, t.scenario(seed))
+	}
+	return result
+}
+
+// drawn draws trials from a seed until one's fault takes effect.
+func drawn(tb testing.TB, seed uint64, draw func(seed uint64) *trial) (*trial, *Recording) {
 	tb.Helper()
 	for try := range uint64(50) {
-		t := newTrial(kind, seed<<8|try, slowdown)
-		s, err := scenario.Parse("trial.yaml", t.scenario(seed))
-		if err != nil {
-			tb.Fatalf("%v\n%s", err, t.scenario(seed))
+		t := draw(seed<<8 | try)
+		result := t.run(tb, seed, sim.Options{Sample: true})
+		if t.jobHosts != nil && t.causes != nil {
+			sound := *t
+			sound.faults = nil
+			sound.noise = nil
+			t.hurt = hurtJobs(result, sound.run(tb, seed, sim.Options{}))
 		}
-		result, err := sim.Run(tb.Context(), s, sim.Options{Sample: true, Threads: 1})
-		if err != nil {
-			tb.Fatalf("%v\n%s", err, t.scenario(seed))
-		}
-		if t.tookEffect(result) {
+		if t.jobHosts == nil && t.tookEffect(result) || t.jobHosts != nil && t.leftItsMarks(result) {
 			recording, err := Of(result)
 			if err != nil {
 				tb.Fatal(err)
 			}
+			if t.hidesRates {
+				hideRates(tb, recording, result.Scenario)
+			}
 			return t, recording
 		}
 	}
-	tb.Fatalf("no %s took effect", kind)
+	tb.Fatalf("no fault of seed %d took effect", seed)
 	return nil, nil
+}
+
+// hideRates has every port report the rate that it was cabled for.
+func hideRates(tb testing.TB, r *Recording, faulty *scenario.Scenario) {
+	tb.Helper()
+	s := *faulty
+	s.Faults = nil
+	sound, err := New(&s)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	r.model = sound.model
+	r.Cabling = sound.Cabling
+}
+
+func simulated(tb testing.TB, kind diagnose.Kind, seed uint64, slowdown int64) (*trial, *Recording) {
+	tb.Helper()
+	return drawn(tb, seed, func(seed uint64) *trial { return newTrial(kind, seed, slowdown) })
+}
+
+// simulatedWithJobs takes the shapes of fabric in turn.
+func simulatedWithJobs(tb testing.TB, family int, inject func(*trial), seed uint64) (*trial, *Recording) {
+	tb.Helper()
+	shape := jobFabrics[seed%uint64(len(jobFabrics))]
+	return drawn(tb, seed, func(seed uint64) *trial { return newJobTrial(inject, shape, seed<<8|uint64(family)) })
 }
 
 // polling is how the engine gets to see a run.
@@ -70,6 +111,7 @@ func (p polling) diagnose(r *Recording) diagnose.Report {
 		}
 	}
 	engine := diagnose.New(r.Cabling, diagnose.Options{})
+	engine.SetJobs(r.Jobs)
 	nextRound := p.every
 	for instant, now := range r.Instants {
 		for node := range due {
@@ -91,59 +133,169 @@ func (p polling) diagnose(r *Recording) diagnose.Report {
 	return engine.Diagnose(telemetry.InstantOf(r.Instants[len(r.Instants)-1]))
 }
 
-// judge asks of a healthy run that it have no warning, and of any other that its first finding be right.
+// judge asks of a healthy run that it have no warning, and of any other that its causes come first, in any order.
+// Only an incast, which is no fault, may be less than a warning.
 func (t *trial) judge(r diagnose.Report) (isRight bool, first string) {
-	if len(r.Incidents) == 0 {
-		return t.kind == healthy, "nothing"
+	isRight = len(r.Incidents) >= len(t.causes)
+	for at, i := range r.Incidents[:min(len(r.Incidents), max(1, len(t.causes)))] {
+		first += fmt.Sprintf("\n    %s at %s: %s %v", i.Kind, i.Culprit, i.Message, i.Evidence[:min(2, len(i.Evidence))])
+		if at >= len(t.causes) {
+			return i.Severity == finding.Info, first
+		}
 	}
-	i := &r.Incidents[0]
-	first = fmt.Sprintf("%s at %s: %s %v", i.Kind, i.Culprit, i.Message, i.Evidence[:min(2, len(i.Evidence))])
-	if t.kind == healthy {
-		return i.Severity == finding.Info, first
+	for _, c := range t.causes {
+		isRight = isRight && slices.ContainsFunc(r.Incidents[:len(t.causes)], func(i diagnose.Incident) bool {
+			isGraveEnough := i.Severity != finding.Info || i.Kind == diagnose.Incast
+			return isGraveEnough && slices.Contains(c.kinds, i.Kind) && slices.Contains(c.culprits, i.Culprit)
+		})
 	}
-	return i.Kind == t.kind && slices.Contains(t.culprits, i.Culprit), first
+	return isRight, cmp.Or(first, "nothing")
 }
 
-// BenchmarkRecall prints how often the engine is right, with every device reporting and with a fifth silent.
-func BenchmarkRecall(b *testing.B) {
-	var all, alone [2]int
-	var table strings.Builder
-	for _, kind := range append(slices.Clone(faultKinds), healthy) {
-		var right [2]int
-		runs := *perKind
-		if kind == healthy {
-			runs = *busyRuns
-		}
-		if kind != diagnose.Kind(cmp.Or(*onlyKind, string(kind))) {
-			continue
-		}
-		for seed := *firstSeed; seed < *firstSeed+uint64(runs); seed++ {
-			t, recording := simulated(b, kind, seed, 1)
-			for i, silent := range []float64{0, 0.2} {
-				report := polling{units.Millisecond, seed%2 == 0, silent, seed}.diagnose(recording)
-				isRight, first := t.judge(report)
-				if !isRight {
-					fmt.Printf("%s at %v, seed %d, %s, %.0f%% silent: %s\n",
-						kind, t.culprits, seed, t.cc, 100*silent, first)
-					continue
-				}
-				right[i]++
-				if kind != healthy && (len(report.Incidents) == 1 || report.Incidents[1].Severity == finding.Info) {
-					alone[i]++
-				}
-			}
-		}
-		fmt.Fprintf(&table, "%-18s %3d %3d of %d\n", kind, right[0], right[1], runs)
-		if kind != healthy {
-			all[0], all[1] = all[0]+right[0], all[1]+right[1]
+// asRun is what sluice diagnose makes of a run folder.
+func asRun(r *Recording) diagnose.Report {
+	report, _ := r.Diagnose(0, diagnose.Context{}) // only a question about a job can fail
+	return report
+}
+
+// namedJobs are those of the errors and warnings.
+func namedJobs(r diagnose.Report) (named []string) {
+	for _, i := range r.Incidents {
+		if i.Severity != finding.Info {
+			named = append(named, i.Jobs...)
 		}
 	}
-	fmt.Print(table.String())
-	faults := float64(*perKind*len(faultKinds)) / 100
-	b.ReportMetric(float64(all[0])/faults, "%right")
-	b.ReportMetric(float64(all[1])/faults, "%right-fifth-silent")
-	b.ReportMetric(float64(alone[0])/faults, "%right-and-no-other-warning")
+	slices.Sort(named)
+	return slices.Compact(named)
+}
+
+// A score counts cases.
+type score struct {
+	cases int
+	// Right as sluice diagnose reads a run, as sluice watch would poll it, and so with a fifth of the devices silent.
+	right [3]int
+	// withHurt are those in which a job was hurt, and allNamed those of them in which every such job was named.
+	withHurt, allNamed  int
+	unhurt, namedUnhurt int // jobs
+}
+
+type scoreboard struct {
+	names  []string
+	scores map[string]*score
+}
+
+func (b *scoreboard) add(t *trial, r *Recording, seed uint64, rows ...string) {
+	const fifth = 0.2
+	isWithoutDurations := seed/uint64(len(jobFabrics))%2 == 0
+	reports := [...]diagnose.Report{
+		asRun(r),
+		polling{units.Millisecond, isWithoutDurations, 0, seed}.diagnose(r),
+		polling{units.Millisecond, isWithoutDurations, fifth, seed}.diagnose(r),
+	}
+	one := score{cases: 1}
+	for i, report := range reports {
+		if isRight, first := t.judge(report); isRight {
+			one.right[i] = 1
+		} else if i < 2 {
+			fmt.Printf("%s, seed %d, view %d, %s %s, %v, hurt %v: %s\n", rows[0], seed, i, t.shape, t.cc, t.faults, t.hurt, first)
+		}
+	}
+	named := namedJobs(reports[1])
+	for _, j := range r.Jobs {
+		isNamed := slices.Contains(named, j.ID)
+		if t.causes != nil && !slices.Contains(t.hurt, j.ID) {
+			one.unhurt++
+			one.namedUnhurt += int(telemetry.OneIf(isNamed))
+		}
+	}
+	if t.hurt != nil {
+		one.withHurt = 1
+		if slices.ContainsFunc(t.hurt, func(job string) bool { return !slices.Contains(named, job) }) {
+			fmt.Printf("%s, seed %d, %s %s, %v: hurt %v, named %v\n", rows[0], seed, t.shape, t.cc, t.faults, t.hurt, named)
+		} else {
+			one.allNamed = 1
+		}
+	}
+	for _, row := range rows {
+		b.row(row).add(one)
+	}
+}
+
+func (b *scoreboard) row(name string) *score {
+	if b.scores[name] == nil {
+		b.names = append(b.names, name)
+		b.scores[name] = &score{}
+	}
+	return b.scores[name]
+}
+
+func (s *score) add(more score) {
+	s.cases += more.cases
+	for i := range s.right {
+		s.right[i] += more.right[i]
+	}
+	s.withHurt += more.withHurt
+	s.allNamed += more.allNamed
+	s.unhurt += more.unhurt
+	s.namedUnhurt += more.namedUnhurt
+}
+
+// BenchmarkRecall prints how often the engine is right, and each case in which it is not.
+func BenchmarkRecall(b *testing.B) {
+	board := scoreboard{scores: map[string]*score{}}
+	seedsOf := func(family string, count int) (seeds []uint64) {
+		for i := 0; i < count && regexp.MustCompile(*onlyFamily).MatchString(family); i++ {
+			seeds = append(seeds, *firstSeed+uint64(i))
+		}
+		return seeds
+	}
+	for _, kind := range faultKinds {
+		for _, seed := range seedsOf("flows/"+string(kind), *perFamily) {
+			if kind != diagnose.Incast {
+				t, recording := simulated(b, kind, seed, 1)
+				board.add(t, recording, seed, "flows/"+string(kind), "all faults")
+			}
+		}
+	}
+	for i, family := range jobFaults {
+		for _, seed := range seedsOf("jobs/"+family.name, *perFamily) {
+			t, recording := simulatedWithJobs(b, i, family.inject, seed)
+			board.add(t, recording, seed, "jobs/"+family.name, "on "+t.shape, "all faults")
+		}
+	}
+	for _, seed := range seedsOf("flows/healthy", *busyRuns) {
+		t, recording := simulated(b, healthy, seed, 1)
+		board.add(t, recording, seed, "flows/healthy")
+	}
+	for _, seed := range seedsOf("jobs/healthy", *busyRuns) {
+		t, recording := simulatedWithJobs(b, len(jobFaults), nil, seed)
+		board.add(t, recording, seed, "jobs/healthy")
+	}
+	fmt.Printf("%-24s %5s %5s %6s %6s  %-10s %s\n", "", "cases", "run", "polled", "silent", "hurt named", "unhurt named")
+	for _, name := range slices.Sorted(slices.Values(board.names)) {
+		s := board.scores[name]
+		fmt.Printf("%-24s %5d %5d %6d %6d  %3d of %-3d %3d of %d\n", name, s.cases, s.right[0], s.right[1], s.right[2],
+			s.allNamed, s.withHurt, s.namedUnhurt, s.unhurt)
+	}
 	b.ReportMetric(0, "ns/op")
+}
+
+func TestEachFaultUnderJobsIsNamedWithTheJobsThatItHurts(t *testing.T) {
+	for i, family := range jobFaults {
+		t.Run(family.name, func(t *testing.T) {
+			t.Parallel()
+			trial, recording := simulatedWithJobs(t, i, family.inject, uint64(i))
+			report := asRun(recording)
+			if isRight, first := trial.judge(report); !isRight {
+				t.Errorf("%v was taken for %s", trial.faults, first)
+			}
+			for _, job := range trial.hurt {
+				if !slices.Contains(namedJobs(report), job) {
+					t.Errorf("%v hurt %s, and only %v are named", trial.faults, job, namedJobs(report))
+				}
+			}
+		})
+	}
 }
 
 // The rates are those of a fabric slowed down so many thousand times as the polls are seconds apart.

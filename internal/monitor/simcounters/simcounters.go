@@ -22,11 +22,12 @@ import (
 )
 
 // Recording knows of a scenario's faults only the rate that each port would report, and of its workload only whether
-// it has TCP.
+// it has TCP, and where its jobs ran.
 type Recording struct {
 	Cabling *telemetry.Cabling
 	// Instants are when the counters were read. At the first, all were zero.
 	Instants []units.Time
+	Jobs     []telemetry.Job
 
 	model  *model.Model
 	ports  map[portNumber]graph.PortID
@@ -116,7 +117,8 @@ func Of(result *sim.Result) (*Recording, error) {
 	if err != nil {
 		return nil, err
 	}
-	return r, cmp.Or(addAll(result.Samples(), r.AddSample), addAll(result.Probes(), r.AddProbe))
+	return r, cmp.Or(addAll(result.Samples(), r.AddSample), addAll(result.Probes(), r.AddProbe),
+		r.AddJobs(result.Summary.Jobs))
 }
 
 func addAll[T any](all iter.Seq[T], add func(T) error) error {

@@ -19,9 +19,10 @@ import (
 	"github.com/sluice/sluice/scenario"
 	"github.com/sluice/sluice/sim"
 	"github.com/sluice/sluice/units"
+	"github.com/sluice/sluice/workload"
 )
 
-// ReadRecording loads a folder's fabric, counters and probes, and not its findings.
+// ReadRecording loads a folder's fabric, jobs, counters and probes, and not its findings.
 func ReadRecording(dir string) (*simcounters.Recording, error) {
 	if _, err := os.Stat(filepath.Join(dir, countersFile)); err != nil {
 		return nil, cmp.Or(checkFolder(dir), error(problem.At(dir, 0, "has no %s", countersFile)))
@@ -32,6 +33,9 @@ func ReadRecording(dir string) (*simcounters.Recording, error) {
 	}
 	recording, err := simcounters.New(s)
 	if err != nil {
+		return nil, err
+	}
+	if err := addJobs(recording, dir, s); err != nil {
 		return nil, err
 	}
 	file, err := textfile.Read(filepath.Join(dir, countersFile))
@@ -45,6 +49,29 @@ func ReadRecording(dir string) (*simcounters.Recording, error) {
 		return nil, err
 	}
 	return recording, parseProbes(file, recording.AddProbe)
+}
+
+// addJobs takes from the summary where and when they ran.
+func addJobs(recording *simcounters.Recording, dir string, s *scenario.Scenario) error {
+	if !slices.ContainsFunc(s.Workload, func(item workload.Item) bool { return item.Job != nil }) {
+		return nil
+	}
+	path := filepath.Join(dir, summaryFile)
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) { // the counters are of use without it
+		return nil
+	}
+	file, err := textfile.Read(path)
+	if err != nil {
+		return err
+	}
+	summary, err := parseSummary(file)
+	if err != nil {
+		return err
+	}
+	if err := recording.AddJobs(summary.Jobs); err != nil {
+		return file.Errorf(0, "a job's hosts: %v", err)
+	}
+	return nil
 }
 
 func (r *record) whole(column string) int64 { return int64(r.number(column, true)) }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/sluice/sluice/internal/files/problem"
 	"github.com/sluice/sluice/internal/files/textfile"
+	"github.com/sluice/sluice/internal/monitor/diagnose"
 	"github.com/sluice/sluice/internal/monitor/simcounters"
 	"github.com/sluice/sluice/scenario"
 	"github.com/sluice/sluice/sim"
@@ -136,6 +137,6 @@ func FuzzCounters(f *testing.F) {
 				t.Errorf("no place in %q", err)
 			}
 		}
-		recording.Diagnose(0)
+		_, _ = recording.Diagnose(0, diagnose.Context{})
 	})
 }

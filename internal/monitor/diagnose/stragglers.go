@@ -1,0 +1,210 @@
+package diagnose
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/sluice/sluice/internal/files/wording"
+	"github.com/sluice/sluice/internal/finding"
+	"github.com/sluice/sluice/units"
+)
+
+// A collective goes at the pace of its slowest NIC, so a straggler slows a whole job though it is idle most of the time
+// and its pauses reach nobody. It is found by comparison with its peers.
+
+const (
+	// A sound NIC at line rate holds its link for a few percent of the time that it receives.
+	leastLag      share = 0.04
+	wellBelowFull share = 0.7
+	// burstsApart is how many polls a job may compute for between two signs of one straggler.
+	burstsApart = 10
+	// leastJudged is the bytes from which a ratio to them means something.
+	leastJudged = float64(512 * units.KiB)
+
+	checkHostSide = "On %s, check the PCIe link's speed and width, NUMA placement and memory load"
+)
+
+func median(values []float64) float64 {
+	if len(values) == 0 {
+		return 0
+	}
+	slices.Sort(values)
+	return values[len(values)/2]
+}
+
+// lags reports whether a NIC holds its link back for far more of its receiving time than the others do.
+func (r *round) lags(nic portID) bool {
+	const farMore = 3
+	u, _ := r.usageOf(nic)
+	return u.toHost >= leastJudged && u.lag() >= leastLag && u.lag() >= farMore*r.usualLag()
+}
+
+// hasLaggedBefore reports whether a NIC that lags has paused in more than one recent interval.
+func (r *round) hasLaggedBefore(nic portID) bool {
+	const moreThanOnce = 1.5
+	u, _ := r.usageOf(nic)
+	return u.pausedPolls >= moreThanOnce && r.lags(nic)
+}
+
+func (r *round) usualLag() share {
+	if r.medianLag != nil {
+		return *r.medianLag
+	}
+	var lags []float64
+	for id := range portID(len(r.ports)) {
+		if !r.owner(id).isHost {
+			continue
+		}
+		if u, _ := r.usageOf(id); u.toHost >= leastJudged {
+			lags = append(lags, float64(u.lag()))
+		}
+	}
+	const fewestPeers = 3
+	r.medianLag = new(share(0))
+	if len(lags) > fewestPeers {
+		*r.medianLag = share(median(lags))
+	}
+	return *r.medianLag
+}
+
+// A busyNIC is a port of a job's host that has carried enough to be compared.
+type busyNIC struct {
+	usage
+	port portID
+	seen interval
+}
+
+func (n *busyNIC) bytes() float64 { return max(n.toHost, n.fromHost) }
+
+// findSlowNICs finds those that pause nothing and report their full rate, as with a narrow PCIe link.
+func (r *round) findSlowNICs() {
+	r.placeJobsOnNewDevices()
+	r.findLevelLinks()
+	var nics []busyNIC
+	for i := range r.roster.jobs {
+		j := &r.roster.jobs[i]
+		if !j.RanIn(r.now, r.now) {
+			continue
+		}
+		nics = nics[:0]
+		for _, host := range j.hosts {
+			for _, id := range r.devices[host].ports {
+				if u, seen := r.usageOf(id); max(u.toHost, u.fromHost) >= leastJudged && r.planesOf(id)[0] == id {
+					nics = append(nics, busyNIC{u, id, seen})
+				}
+			}
+		}
+		const fewestNICs = 4
+		if len(nics) >= fewestNICs {
+			r.findOnlyQueue(j, nics)
+			r.findShortTraffic(j, nics)
+		}
+	}
+}
+
+// findLevelLinks finds those that run level below their rate while packets wait for them. A sound one would be full.
+func (r *round) findLevelLinks() {
+	for id := range portID(len(r.ports)) {
+		if r.ports[id].usage.levelPolls < 3 || !r.facesHost(id) {
+			continue
+		}
+		nic := r.planesOf(r.ports[id].peer)[0]
+		u, seen := r.usageOf(nic)
+		if u.levelLoad >= noticeable && u.levelLoad <= wellBelowFull && r.linkRate(id) != 0 {
+			r.blameSlowNIC(busyNIC{u, nic, seen}, true, "Its link runs level below its rate while packets wait for it.",
+				fmt.Sprintf("%s: at %s of its rate for %s, with a queue and no pause", r.linkName(id),
+					percent(u.levelLoad), wording.Counted(u.levelPolls, "poll")))
+		}
+	}
+}
+
+// findOnlyQueue finds the one NIC of a job for which packets queue, though it is sent no more than the others.
+func (r *round) findOnlyQueue(j *job, nics []busyNIC) {
+	const (
+		fewestMarks = 30
+		longOdds    = 500
+		nearlyAll   = 0.9
+		noMore      = 1.15
+	)
+	var marks float64
+	worst := nics[0]
+	for _, n := range nics {
+		marks += n.marks
+		if n.marks > worst.marks {
+			worst = n
+		}
+	}
+	oddsAgainstChance := math.Pow(float64(len(nics)), worst.markedPolls-1)
+	if worst.marks < max(fewestMarks, nearlyAll*marks) || oddsAgainstChance < longOdds {
+		return
+	}
+	var received []float64
+	for _, n := range nics {
+		received = append(received, n.toHost)
+	}
+	if worst.toHost > noMore*median(received) || worst.markedLoad > wellBelowFull {
+		return
+	}
+	r.blameSlowNIC(worst, true, fmt.Sprintf("Packets queue for it and for no other NIC of job %s, though it is sent no more, "+
+		"and its link is never full.", j.ID),
+		fmt.Sprintf("%s: %s of the marks at the job's %s, and at most %s of its rate", r.linkName(r.ports[worst.port].peer),
+			percent(share(worst.marks/marks)), wording.Counted(len(nics), "NIC"), percent(worst.markedLoad)))
+}
+
+// findShortTraffic finds the one NIC that moves much less than all the others, which are alike. Its server must have
+// others, since the servers at the root of a tree or the ends of a pipeline move less by design.
+func (r *round) findShortTraffic(j *job, nics []busyNIC) {
+	const (
+		alike     = 0.9
+		muchLess  = 0.7
+		stillUsed = 0.2
+	)
+	least := nics[0]
+	var most float64
+	for _, n := range nics {
+		most = max(most, n.bytes())
+		if n.bytes() < least.bytes() {
+			least = n
+		}
+	}
+	if least.bytes() > muchLess*most || least.bytes() < stillUsed*most || r.isHidden(finding.Retransmission) {
+		return
+	}
+	hasSibling := false
+	for _, n := range nics {
+		if n.port == least.port {
+			continue
+		}
+		if n.bytes() < alike*most {
+			return
+		}
+		hasSibling = hasSibling || r.serverOf(r.ports[n.port].device) == r.serverOf(r.ports[least.port].device)
+	}
+	if hasSibling {
+		r.blameSlowNIC(least, false, fmt.Sprintf("It moves far less than the other NICs of job %s, which are all alike.", j.ID),
+			fmt.Sprintf("%s: %s of the traffic of each of the job's other %s", r.portName(least.port),
+				percent(share(least.bytes()/most)), wording.Counted(len(nics)-1, "NIC")))
+	}
+}
+
+func (r *round) blameSlowNIC(n busyNIC, isCertain bool, sign, evidence string) {
+	hasOtherFault := func(id portID) bool { return r.isSlow(id) || r.wasDown(id) }
+	if n.busyAt < n.seen.to || slices.ContainsFunc(r.planesOf(n.port), hasOtherFault) {
+		return
+	}
+	r.suspect(suspicion{
+		subject: subject{ofReceiver, n.port}, kind: SlowNIC, seen: n.seen, linger: burstsApart * n.seen.pace,
+		isCertain: isCertain,
+		tell: func(i *Incident) {
+			i.Culprit = r.owner(n.port).name
+			i.Where = r.portName(n.port)
+			i.Message = fmt.Sprintf("%s is a straggler, and a collective goes at the pace of its slowest NIC. %s",
+				i.Where, sign)
+			i.Fix = fmt.Sprintf(checkHostSide+", and the speed at which its link came up.", i.Culprit)
+			i.Ports = []string{i.Where}
+			i.Evidence = []string{evidence}
+			r.listAffected(i, nil, n.port)
+		},
+	})
+}
