@@ -42,7 +42,7 @@ are not followed from device to device. Nothing is changed on any device.
 
 Exit status: 0 after an interrupt, 2 for bad input or if it cannot run.`,
 		Example: `  sluice watch --demo
-  sluice watch --fabric links.csv --source 'gnmi://{switch}' --source 'agent://{host}'
+  sluice watch --fabric links.csv --source 'gnmi://{switch}' --source 'agent://{host}' --slurm
   sluice watch --fabric site/ --sources sources.yaml --want intended/ --listen 192.0.2.7:9792 --token-file token`,
 		RunE: f.run,
 	}
@@ -58,6 +58,9 @@ Exit status: 0 after an interrupt, 2 for bad input or if it cannot run.`,
 		"report drift from the configuration in this `folder` (default: from a device's peers)")
 	flags.StringArrayVar(&f.input.Waivers, "waivers", nil, "a `file` that accepts findings in the configuration, "+
 		"or counters which cannot be used")
+	declareJobs(cmd, &f.input.Jobs)
+	flags.DurationVar(&f.options.JobsEvery, "jobs-interval", watch.DefaultJobsEvery,
+		"the `time` between readings of who runs where")
 	flags.DurationVar(&f.options.Every, "interval", watch.DefaultEvery, "the `time` between polls of a source")
 	flags.DurationVar(&f.options.Timeout, "timeout", watch.DefaultTimeout, "the `time` that a poll may take")
 	flags.DurationVar(&f.options.SettingsEvery, "config-interval", watch.DefaultSettingsEvery,
@@ -79,13 +82,14 @@ func (f *watchFlags) checkUsage(cmd *cobra.Command, args []string) error {
 	if len(args) > 0 {
 		return errors.New("put --source before each URL, and --fabric before the cabling")
 	}
-	for _, name := range []string{"interval", "timeout", "config-interval", "window"} {
+	for _, name := range []string{"interval", "timeout", "config-interval", "jobs-interval", "window"} {
 		if given, _ := cmd.Flags().GetDuration(name); given < shortest {
 			return fmt.Errorf("--%s must be at least %v", name, shortest)
 		}
 	}
 	notForDemo := []string{
 		"source", "sources", "fabric", "want", "waivers", "chip", "dscp", "timeout", "config-interval", "window",
+		"jobs", "slurm", "jobs-interval",
 	}
 	if f.demo && slices.ContainsFunc(notForDemo, cmd.Flags().Changed) {
 		return errors.New("--demo has its own fabric and sources; give it only --interval and the flags of the server")
@@ -153,7 +157,7 @@ func (f *watchFlags) simulate(ctx context.Context, cmd *cobra.Command) (err erro
 func (f *watchFlags) open(cmd *cobra.Command) error {
 	f.input.Chip = f.chip
 	f.input.DSCP = f.givenDSCP(cmd)
-	err := f.options.Open(f.input)
+	err := f.options.Open(cmd.Context(), f.input)
 	if wanted := f.options.Drift.Want; wanted != nil {
 		warnOfUnread(cmd, wanted)
 	}

@@ -23,10 +23,9 @@ func readWithoutHeader(file textfile.File) ([]entry, error) {
 }
 
 var (
-	plainLine = regexp.MustCompile(`^([\w.+@/-]+) ?[ :,;=] ?([\w*][][\w.*?, /-]*)$`)
-	slurmID   = regexp.MustCompile(`^\d+(_[][\d,%-]+|\+\d+)?$`)
-	// numberedNodes has a letter first and a digit after it, as hosts of a cluster do.
-	numberedNodes = regexp.MustCompile(`^[A-Za-z][][\w.,-]*\d[][\w.,-]*$`)
+	plainLine   = regexp.MustCompile(`^([\w.+@/-]+) ?[ :,;=] ?([\w*][][\w.*?, /-]*)$`)
+	slurmID     = regexp.MustCompile(`^\d+(_[][\d,%-]+|\+\d+)?$`)
+	listOfNodes = regexp.MustCompile(`^[A-Za-z][][\w.,-]*$`)
 )
 
 // readPlain takes lines of a job and its nodes.
@@ -86,7 +85,7 @@ func nodesColumn(rows []table.Row, state int) int {
 	for column := range rows[0].Cells {
 		isUnfit := func(row table.Row) bool {
 			stage := stageOf(row.Cells[state])
-			return stage != ended && numberedNodes.MatchString(row.Cells[column]) != (stage == running)
+			return stage != ended && listOfNodes.MatchString(row.Cells[column]) != (stage == running)
 		}
 		if !slices.ContainsFunc(rows, isUnfit) {
 			columns = append(columns, column)

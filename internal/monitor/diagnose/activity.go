@@ -49,15 +49,9 @@ func (e *Engine) Activity(of graph.PortID) (a Activity) {
 			return a
 		}
 		perSecond := 1 / l.seen.length().Seconds()
-		if held := float64(l.heldFor()); held > a.Paused {
-			a.Paused = held
-			a.PausedIsBound = l.paused == unknown
-		}
+		a.add(&l)
 		a.IsDown = a.IsDown || own.level(telemetry.LinkIsDown) > 0
-		a.Known = true
-		a.Load = max(a.Load, float64(l.portLoad))
 		a.QueuedBytes += own.level(telemetry.QueuedBytes)
-		a.PauseFrames += float64(l.frames * perSecond)
 		a.Marks += float64(own.gain(telemetry.Marks) * perSecond)
 		a.Errors += float64(own.linkErrors() * perSecond)
 		dropped := float64((own.gain(telemetry.IngressDrops) + own.gain(telemetry.EgressDrops)) * perSecond)
@@ -77,6 +71,29 @@ func (e *Engine) Activity(of graph.PortID) (a Activity) {
 	}
 	a.Lacks = telemetry.SetOf(telemetry.QueuedBytes, telemetry.Marks, telemetry.EgressDrops, telemetry.CRCErrors) &^ has
 	return a
+}
+
+// Inflow is what a port without a known peer received: its load, and the pauses that it sent itself.
+func (e *Engine) Inflow(of graph.PortID) (a Activity) {
+	for priority := range telemetry.WholePort + 1 {
+		l := e.link(noPort, portID(of), priority)
+		if l.seen.seen == 0 {
+			return a
+		}
+		a.add(&l)
+	}
+	return a
+}
+
+// add takes one priority of the link.
+func (a *Activity) add(l *link) {
+	if held := float64(l.heldFor()); held > a.Paused {
+		a.Paused = held
+		a.PausedIsBound = l.paused == unknown
+	}
+	a.Known = true
+	a.Load = max(a.Load, float64(l.portLoad))
+	a.PauseFrames += l.frames / l.seen.length().Seconds()
 }
 
 // Probing is a host's probes of one target in its last interval. The target is a host, or a rack's switch.

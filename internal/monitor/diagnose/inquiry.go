@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/sluice/sluice/internal/device/graph"
 	"github.com/sluice/sluice/internal/device/site"
 	"github.com/sluice/sluice/internal/device/telemetry"
 	"github.com/sluice/sluice/internal/files/nodelist"
@@ -67,11 +68,10 @@ var ErrNoJob = errors.New("there is no job")
 
 // AboutJob is as of the last call of Diagnose. It fails for a job that is not known.
 func (e *Engine) AboutJob(id string) (*Inquiry, error) {
-	at := slices.IndexFunc(e.roster.jobs, func(j job) bool { return j.ID == id || j.Alias == id && id != "" })
-	if at < 0 {
+	j := e.findJob(id)
+	if j == nil {
 		return e.aboutPastJob(id)
 	}
-	j := &e.roster.jobs[at]
 	q := &Inquiry{Of: "job", ID: j.ID, Name: j.Name, User: j.User, Nodes: nodelist.Compress(j.Nodes)}
 	q.Suspects = e.suspectsFor(j.hosts, func(d *candidate) bool { return slices.Contains(d.jobs, j.ID) })
 	isJudged := e.describeHosts(q, j.hosts)
@@ -154,6 +154,27 @@ func (e *Engine) AboutHost(name string) *Inquiry {
 	})
 	e.judge(q, e.describeHosts(q, hosts))
 	return q
+}
+
+// PortsOfJob lists the ports of a job's hosts. It returns nil if there is no such job.
+func (e *Engine) PortsOfJob(id string) (ports []graph.PortID) {
+	if j := e.findJob(id); j != nil {
+		for _, host := range j.hosts {
+			for _, own := range e.devices[host].ports {
+				ports = append(ports, graph.PortID(own))
+			}
+		}
+	}
+	return ports
+}
+
+func (e *Engine) findJob(id string) *job {
+	for i := range e.roster.jobs {
+		if j := &e.roster.jobs[i]; j.ID == id || j.Alias == id && id != "" {
+			return j
+		}
+	}
+	return nil
 }
 
 // HostsOf lists all that an incident has affected since it began, by name. It returns nil if there is no such incident.
@@ -255,9 +276,7 @@ func (e *Engine) describeHosts(q *Inquiry, hosts []deviceID) (isEnough bool) {
 		}
 	}
 	if loads != nil {
-		q.Seen = append(q.Seen, fmt.Sprintf("At their busiest, its %s ran at %s to %s of their rate.",
-			wording.Counted(len(loads), "link"), percent(share(slices.Min(loads))), percent(share(slices.Max(loads)))),
-			fmt.Sprintf("No NIC held its link back for more than %s of the time that it received.", percent(lag)))
+		q.Seen = append(q.Seen, loadWords(loads), lagWords(lag))
 	}
 	if loads != nil && slices.Max(loads) < float64(standstill) {
 		q.Seen = append(q.Seen, "Its links are idle, so it is not waiting for the network now.")
@@ -266,6 +285,25 @@ func (e *Engine) describeHosts(q *Inquiry, hosts []deviceID) (isEnough bool) {
 		q.NotSeen = append(q.NotSeen, fmt.Sprintf("Neither end of a link of %s gives its bytes, pauses and errors.", e.some(unseen)))
 	}
 	return e.describeSwitches(q, slices.Sorted(maps.Keys(switches))) && unseen == nil && loads != nil
+}
+
+func loadWords(peaks []float64) string {
+	least := percent(share(slices.Min(peaks)))
+	most := percent(share(slices.Max(peaks)))
+	switch {
+	case len(peaks) == 1:
+		return fmt.Sprintf("At its busiest, its link ran at %s of its rate.", most)
+	case least != most:
+		most = least + " to " + most
+	}
+	return fmt.Sprintf("At their busiest, its %s ran at %s of their rate.", wording.Counted(len(peaks), "link"), most)
+}
+
+func lagWords(most share) string {
+	if most < standstill {
+		return "No NIC held its link back."
+	}
+	return fmt.Sprintf("No NIC held its link back for more than %s of the time that it received.", percent(most))
 }
 
 // isLinkCounted reports whether either end gives what the rules need.
@@ -292,11 +330,9 @@ func (e *Engine) describeSwitches(q *Inquiry, switches []deviceID) (isEnough boo
 			silent = append(silent, id)
 		}
 	}
-	if len(silent) < len(switches) {
-		q.Seen = append(q.Seen, fmt.Sprintf("Counters came from %d of its %s.", len(switches)-len(silent),
-			wording.Counted(len(switches), "switch")))
-	}
-	if silent != nil {
+	if silent == nil {
+		q.Seen = append(q.Seen, fmt.Sprintf("Counters came from every switch that it is cabled to: %s.", e.some(switches)))
+	} else {
 		q.NotSeen = append(q.NotSeen, fmt.Sprintf("No recent counters from %s, so drops there cannot be seen.", e.some(silent)))
 	}
 	return silent == nil

@@ -174,7 +174,10 @@ func (d *candidate) add(s *suspicion) bool {
 	d.sightings[s.kind] = past
 	d.hasStopped = false
 	d.seen.to = max(d.seen.to, s.seen.to)
-	d.linger = max(s.linger, missedPolls*s.seen.pace)
+	d.linger = missedPolls * s.seen.pace
+	if d.incident == nil || s.kind.rank() <= d.incident.Kind.rank() { // the tail of a storm does not prolong it
+		d.linger = max(d.linger, s.linger)
+	}
 	if s.isGuess {
 		needed++
 	}

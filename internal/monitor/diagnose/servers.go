@@ -59,7 +59,11 @@ func (f *fabric) hostsMatching(entry string) (hosts []deviceID) {
 
 // knownAddresses has the host of each address that the cabling gives.
 func (f *fabric) knownAddresses() map[netip.Addr]string {
-	return map[netip.Addr]string{}
+	hostOf := map[netip.Addr]string{}
+	for host, address := range f.cabling.Addresses {
+		hostOf[address] = host
+	}
+	return hostOf
 }
 
 // below lists the hosts that a switch reaches without going up, or along its own tier.

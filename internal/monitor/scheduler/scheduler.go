@@ -46,6 +46,15 @@ func (s Source) Jobs(ctx context.Context) (jobs []telemetry.Job, err error) {
 	return jobs, nil
 }
 
+// Check finds the faults that will not pass: a bad file, or no squeue. Slurm itself may be down just when it is needed.
+func (s Source) Check(ctx context.Context) error {
+	if _, err := exec.LookPath("squeue"); s.Slurm && err != nil {
+		return fmt.Errorf("cannot ask Slurm: %w", err)
+	}
+	_, err := Source{Files: s.Files}.Jobs(ctx)
+	return err
+}
+
 // Merge adds the jobs whose IDs are new.
 func Merge(jobs, more []telemetry.Job) []telemetry.Job {
 	isListed := map[string]bool{}

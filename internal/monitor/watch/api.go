@@ -2,8 +2,10 @@ package watch
 
 import (
 	"encoding/json"
+	"math"
 	"net/http"
 	"slices"
+	"time"
 
 	"github.com/sluice/sluice/internal/device/telemetry"
 	"github.com/sluice/sluice/internal/finding"
@@ -59,8 +61,16 @@ type status struct {
 	Sources        map[sourceState]int      `json:"sources"`
 	Coverage       diagnose.Coverage        `json:"coverage"`
 	Notes          []string                 `json:"notes"`
+	// Instance is another after a restart, when incidents are numbered anew.
+	Instance   string         `json:"instance"`
+	AgeSeconds float64        `json:"age_seconds"` // since the last round ended
+	HasStopped bool           `json:"has_stopped"`
+	Drain      diagnose.Drain `json:"drain"` // for the incidents that go on
 	totals
 }
+
+// leastPatience is how long a round may be overdue before the last one says nothing of the present.
+const leastPatience = 30 * time.Second
 
 var severities = []finding.Severity{finding.Error, finding.Warning, finding.Info}
 
@@ -76,7 +86,12 @@ func (w *Watcher) status(v *view, _ *query) status {
 		Coverage:      v.Coverage,
 		Notes:         v.notes,
 		totals:        v.totals,
+		Instance:      w.instance,
+		AgeSeconds:    time.Since(v.finished).Seconds(),
+		Drain:         v.drain,
 	}
+	patience := max(leastPatience, missedReadings*(w.options.Every+v.took))
+	s.HasStopped = w.isRunning.Load() && time.Since(v.finished) > patience
 	for _, severity := range severities {
 		s.OpenIncidents[severity] = 0
 	}
@@ -98,7 +113,7 @@ func (s *status) verdict() string {
 	switch {
 	case s.OpenIncidents[finding.Error]+s.OpenIncidents[finding.Warning] > 0:
 		return "fault"
-	case s.UnusableInputs+s.Sources[stale] > 0, c.SwitchesReporting+c.HostsReporting+c.HostsProbing == 0:
+	case s.HasStopped, s.UnusableInputs+s.Sources[stale] > 0, c.SwitchesReporting+c.HostsReporting+c.HostsProbing == 0:
 		return "none"
 	}
 	return "no-fault"
@@ -107,10 +122,15 @@ func (s *status) verdict() string {
 func incidents(v *view, q *query) page[diagnose.Incident] {
 	state := q.choice("state", "state", "open", "over")
 	least := q.choice("severity", "severity", "error", "warning", "info")
+	most := q.choice("gravest", "severity", "error", "warning", "info")
+	id := q.number("id", everything, math.MaxInt32)
+	job := q.text("job")
 	return pageOf(q, slices.DeleteFunc(slices.Clone(v.Incidents), func(i diagnose.Incident) bool {
 		isInOtherState := state != everything && (i.End == nil) != (state == 0)
 		isTooMild := least != everything && i.Severity.Compare(severities[least]) > 0
-		return isInOtherState || isTooMild
+		isTooGrave := most != everything && i.Severity.Compare(severities[most]) < 0
+		isAnother := id != everything && i.ID != id || job != "" && !slices.Contains(i.Jobs, job)
+		return isInOtherState || isTooMild || isTooGrave || isAnother
 	}))
 }
 
@@ -119,20 +139,3 @@ func sources(v *view, q *query) page[sourceStatus] { return pageOf(q, v.sources)
 func changes(v *view, q *query) page[diagnose.Change] { return pageOf(q, v.changes) }
 
 func (w *Watcher) configuration(*view, *query) *drift.Verdict { return w.verdict.Load() }
-
-func (w *Watcher) pingmesh(_ *view, q *query) *matrix {
-	var podsets []string
-	for i := 0; w.mesh != nil && i < len(w.mesh.podsets); i++ {
-		podsets = append(podsets, w.mesh.podsets[i].name)
-	}
-	asked := meshQuery{
-		priority: q.number("priority", everything, int(telemetry.WholePort)-1),
-		byPodset: q.choice("by", "grouping", "rack", "podset") == 1,
-		from:     q.choice("from", "podset", podsets...),
-		to:       q.choice("to", "podset", podsets...),
-	}
-	if w.mesh == nil || q.status != 0 {
-		return emptyMatrix()
-	}
-	return w.matrix(asked)
-}

@@ -57,11 +57,12 @@ func TestTheDemoInABrowser(t *testing.T) {
 	const reddened = `[...document.querySelectorAll("#map .link")].map((link) => getComputedStyle(link).fill.match(/\d+/g)).filter(([red, , blue]) => red - blue > 100).length`
 	watch.Await(b, reddened+" > 30")
 
-	watch.AwaitText(b, "#selected", "History of leaf2:2, which sends to h9:1")
-	watch.AwaitText(b, "#selection", "paused100%")
-	b.Click("#open button.port")
-	watch.AwaitText(b, "#selected", "History of h9:1")
-	watch.AwaitText(b, "#selection", "paused0%")
+	watch.AwaitText(b, "#open .jobs", "4711")
+	watch.AwaitText(b, "#drain", "scontrol update NodeName='h9' State=DRAIN")
+	watch.AwaitText(b, "#selected", "History of h9:1, whose peer is leaf2:2")
+	b.Click("#open .ports button:nth-of-type(2)")
+	watch.AwaitText(b, "#selected", "History of leaf2:2")
+	watch.AwaitText(b, "#selection", "paused by its peer100%")
 	b.Do(chromedp.SendKeys(chromedp.CSS("#match"), "spine1"))
 	watch.AwaitText(b, "#port-count", "1 to 2 of 2")
 

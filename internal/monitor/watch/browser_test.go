@@ -78,7 +78,7 @@ func TestNamesStayTextInABrowser(t *testing.T) {
 		AwaitText(b, selector, markup)
 	}
 	AwaitText(b, "#loss", markup[len(markup)-10:])
-	AwaitText(b, "#selection", "Load and pauses") // so the name has come through a query, too
+	AwaitText(b, "#selection", "What it sends") // so the name has come through a query, too
 	if b.Count("img") > 0 || b.Count("#simulated:not([hidden])") > 0 {
 		t.Error("a name became an element, or a real fabric is called simulated")
 	}

@@ -38,7 +38,8 @@ type rig struct {
 	graph        *graph.Graph
 	peers        [][]graph.NodeID
 	now, stallAt telemetry.Instant
-	alpha        map[string]int // dynamic_th, by switch
+	heldBefore   telemetry.Instant // in storms that are over
+	alpha        map[string]int    // dynamic_th, by switch
 }
 
 const (
@@ -69,6 +70,9 @@ func newRig(t testing.TB, topology string, adjust func(*Options)) *rig {
 	r.Watcher = New(o)
 	r.clock = func() telemetry.Instant { return r.now }
 	r.history.frames = nil // the first round was on the wall clock
+	if o.Jobs != nil {
+		r.askForJobs(context.Background())
+	}
 	r.step(2)
 	return r
 }
@@ -99,12 +103,34 @@ func (r *rig) storm() {
 	r.step(4)
 }
 
+func (r *rig) endStorm() {
+	r.heldBefore = r.stalledFor()
+	r.stallAt = 2 * rigStart
+	r.step(5)
+}
+
+func (r *rig) stalledFor() telemetry.Instant { return r.heldBefore + max(0, r.now-r.stallAt) }
+
+// withJobs shares the hosts out among jobs that are numbered from 100.
+func withJobs(count int) func(*Options) {
+	return func(o *Options) {
+		g := o.Cabling.Graph
+		jobs := make([]telemetry.Job, count)
+		for host := range g.Hosts {
+			at := host * count / g.Hosts
+			jobs[at].ID = fmt.Sprint(100 + at)
+			jobs[at].Nodes = append(jobs[at].Nodes, g.Nodes[host].Name)
+		}
+		o.Jobs = func(context.Context) ([]telemetry.Job, error) { return jobs, nil }
+	}
+}
+
 // times are for how long a port has sent, and been held.
 func (r *rig) times(id graph.PortID) (sending, held telemetry.Instant) {
 	port := r.graph.Ports[id]
 	leaf := r.graph.Ports[stalled].PeerNode
 	if port.PeerNode == stalled || port.PeerNode == leaf && port.Node != stalled {
-		held = max(0, r.now-r.stallAt)
+		held = r.stalledFor()
 	}
 	return r.now - rigStart - held, held
 }
@@ -132,6 +158,7 @@ func (d rigDevice) Poll(_ context.Context, ask collect.Ask) (collect.Result, err
 		}
 		count(id, telemetry.TxBytes, telemetry.PauseFramesReceived, telemetry.PausedNs)
 		count(port.Peer, telemetry.RxBytes, telemetry.PauseFramesSent, telemetry.PausingNs)
+		whole.Set(telemetry.CRCErrors, 0)
 		s.Lanes = append(s.Lanes, whole, own)
 	}
 	if s.IsHost {
@@ -155,7 +182,7 @@ func (d rigDevice) probes() []telemetry.Probe {
 			p := telemetry.Probe{Target: d.graph.Nodes[peer].Name, Priority: priority}
 			trip := uint64(10_000)
 			if priority == 3 && d.graph.Ports[peer].PeerNode == d.graph.Ports[stalled].PeerNode {
-				p.Lost = uint64(max(0, d.now-d.stallAt) / telemetry.Second)
+				p.Lost = uint64(d.stalledFor() / telemetry.Second)
 			}
 			if d.graph.Ports[peer].PeerNode == d.graph.Ports[d.node].PeerNode {
 				trip = 4000

@@ -18,7 +18,10 @@ const (
 // history is every port over the recent rounds.
 type history struct {
 	hostPorts      int // which come first; none without cabling
-	window, budget int // in rounds, and in bytes
+	cabled         []graph.Port
+	mesh           *mesh      // nil without one
+	probes         probeTable // of the round that is being recorded
+	window, budget int        // in rounds, and in bytes
 	incoming       []sample
 
 	lock   sync.RWMutex // of what follows
@@ -40,6 +43,7 @@ type frame struct {
 
 	rounds  int
 	samples []sample
+	probes  probeTable
 }
 
 // totals are of the whole fabric, and of a frame's worst round.
@@ -63,6 +67,8 @@ func newHistory(g *graph.Graph, window, budget int) *history {
 	h := &history{window: max(1, window), budget: budget, byName: map[portName]graph.PortID{}}
 	if g != nil {
 		h.hostPorts = g.HostPorts()
+		h.cabled = g.Ports
+		h.mesh = newMesh(g)
 	}
 	return h
 }
@@ -75,6 +81,16 @@ func (h *history) read(e *diagnose.Engine) {
 			h.name(id, name)
 		}
 		h.incoming = append(h.incoming, sampleOf(e.Activity(id)))
+	}
+	for id := range h.incoming {
+		if id < len(h.cabled) {
+			h.incoming[id].setInflow(h.incoming[h.cabled[id].Peer])
+		} else {
+			h.incoming[id].setInflow(sampleOf(e.Inflow(graph.PortID(id))))
+		}
+	}
+	if h.mesh != nil {
+		h.mesh.tabulate(e.Probes(), &h.probes)
 	}
 }
 
@@ -114,6 +130,7 @@ func (h *history) record(now telemetry.Instant) (t totals) {
 	if given&hasErrors != 0 {
 		t.Errors = &errors
 	}
+	f.probes.add(&h.probes)
 	f.End = max(f.End, now)
 	f.rounds++
 	f.totals = totals{
@@ -127,7 +144,7 @@ func (h *history) record(now telemetry.Instant) (t totals) {
 
 func (h *history) frameToFill(now telemetry.Instant) *frame {
 	ports := len(h.latest)
-	room := max(2, min(mostFrames, h.budget/max(1, ports*sampleBytes)))
+	room := max(2, min(mostFrames, h.budget/max(1, ports*sampleBytes+h.probes.bytes())))
 	next := frame{Start: now, End: now}
 	if len(h.frames) > 0 {
 		last := &h.frames[len(h.frames)-1]
@@ -172,10 +189,19 @@ func sampleIn(samples []sample, id graph.PortID) sample {
 	return sample{}
 }
 
-// samplesAt are those of a frame, or the latest if there is no such frame. It needs the lock, as does find.
-func (h *history) samplesAt(serial int) []sample {
+// frameNumbered is nil if there is no such frame. It needs the lock, as do samplesAt and find.
+func (h *history) frameNumbered(serial int) *frame {
 	if i := serial - h.frames[0].Serial; i >= 0 && i < len(h.frames) {
-		return h.frames[i].samples
+		return &h.frames[i]
+	}
+	return nil
+}
+
+// samplesAt are those of a frame, or the latest for everything. A frame that has just left the window gives way to the
+// oldest that is left.
+func (h *history) samplesAt(serial int) []sample {
+	if f := h.frameNumbered(max(serial, h.frames[0].Serial)); f != nil && serial != everything {
+		return f.samples
 	}
 	return h.latest
 }

@@ -1,10 +1,13 @@
 package watch
 
 import (
+	"context"
+
 	"github.com/sluice/sluice/internal/config/sitecheck"
 	"github.com/sluice/sluice/internal/config/sitefiles"
 	"github.com/sluice/sluice/internal/device/site"
 	"github.com/sluice/sluice/internal/monitor/collect"
+	"github.com/sluice/sluice/internal/monitor/scheduler"
 	"github.com/sluice/sluice/internal/monitor/watch/drift"
 )
 
@@ -17,10 +20,11 @@ type Input struct {
 	Waivers []string
 	Chip    string // a profile's name or a file; empty to tell each switch's from its configuration
 	DSCP    site.Value[int]
+	Jobs    scheduler.Source
 }
 
-// Open sets the sources, the cabling, the intended configuration and the waivers.
-func (o *Options) Open(in Input) error {
+// Open sets the sources, the cabling, the source of jobs, the intended configuration and the waivers.
+func (o *Options) Open(ctx context.Context, in Input) error {
 	specs, err := in.specs()
 	if err != nil {
 		return err
@@ -32,6 +36,12 @@ func (o *Options) Open(in Input) error {
 	}
 	if o.Sources, err = collect.Open(specs, o.Cabling); err != nil {
 		return err
+	}
+	if in.Jobs.IsGiven() {
+		o.Jobs = in.Jobs.Jobs
+		if err := in.Jobs.Check(ctx); err != nil {
+			return err
+		}
 	}
 	return o.readWanted(in)
 }

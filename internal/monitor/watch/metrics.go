@@ -55,6 +55,8 @@ func (m metrics) Collect(channel chan<- prometheus.Metric) {
 	to.count("paused_ports", "Ports that are paused for 5% of the time or more.", v.totals.PortsPaused)
 	to.count("unusable_inputs", "Inputs that were given, cannot be used, and are not waived.", v.unwaived)
 	to.count("hosts_probing", "Hosts with recent results of probes.", v.Coverage.HostsProbing)
+	to.count("jobs", "Jobs of which it is known where they run.", v.Coverage.Jobs)
+	to.count("jobs_touched", "Jobs that an open error or warning touches.", len(v.openIncidentsByJob()))
 	byRole := map[string]struct{ all, reporting int }{
 		"switch": {v.Coverage.Switches, v.Coverage.SwitchesReporting},
 		"host":   {v.Coverage.Hosts, v.Coverage.HostsReporting},

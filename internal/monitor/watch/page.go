@@ -19,7 +19,10 @@ var embedded embed.FS
 var pageFiles = web.Folder{Files: embedded, Name: "web"}
 
 // scripts follow the shared ones in one module.
-var scripts = []string{"client", "clock", "incidents", "health", "livemap", "matrix", "plots", "ports", "main"}
+var scripts = []string{
+	"client", "clock", "address", "incidents", "configuration", "lookup", "health", "livemap", "matrix", "plots", "ports",
+	"timeline", "main",
+}
 
 // servePage serves a page that has no word of any device. Its script fetches those.
 func servePage() http.HandlerFunc {

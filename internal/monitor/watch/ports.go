@@ -10,6 +10,7 @@ import (
 	"github.com/sluice/sluice/internal/device/fabricmap"
 	"github.com/sluice/sluice/internal/device/graph"
 	"github.com/sluice/sluice/internal/device/telemetry"
+	"github.com/sluice/sluice/internal/files/nodelist"
 	"github.com/sluice/sluice/internal/files/problem"
 	"github.com/sluice/sluice/internal/finding"
 )
@@ -38,7 +39,7 @@ func (w *Watcher) portsOnMap(v *view, q *query) page[portStatus] {
 	return w.listPorts(v, q, q.number("frame", everything, math.MaxInt32), q.number("gauge", everything, math.MaxInt32))
 }
 
-// blamed ranks the paused ports of the gravest incident, the nearest to its culprit highest. It needs the
+// blamed ranks the paused and pausing ports of the gravest incident, the nearest to its culprit highest. It needs the
 // history's lock.
 func (w *Watcher) blamed(v *view, samples []sample) map[graph.PortID]int {
 	if len(v.Incidents) == 0 || v.Incidents[0].Severity == finding.Info {
@@ -47,21 +48,65 @@ func (w *Watcher) blamed(v *view, samples []sample) map[graph.PortID]int {
 	ranks := map[graph.PortID]int{}
 	names := v.Incidents[0].Ports
 	for i, name := range names {
-		if id, found := w.history.find(name); found && sampleIn(samples, id).isPaused() {
+		if id, found := w.history.find(name); found && (sampleIn(samples, id).isPaused() || sampleIn(samples, id).isPausing()) {
 			ranks[id] = len(names) - i
 		}
 	}
 	return ranks
 }
 
-// listPorts has those in most trouble first. In a storm many are paused all the time, and its source leads them.
+// A fit is how well a port's name answers a search.
+type fit int
+
+const (
+	noFit fit = iota
+	partOfName
+	wholeDevice
+	wholeName
+)
+
+// fitOf takes the text in lower case.
+func fitOf(name portName, text string) fit {
+	if text == "" {
+		return partOfName
+	}
+	whole := strings.ToLower(name.String())
+	machine, _, _ := strings.Cut(name.device, " ")
+	switch {
+	case !strings.Contains(whole, text):
+		return noFit
+	case whole == text:
+		return wholeName
+	case strings.EqualFold(name.device, text) || nodelist.ShortName(machine) == text:
+		return wholeDevice
+	}
+	return partOfName
+}
+
+func (w *Watcher) portsOfJob(id string) map[graph.PortID]bool {
+	ports := map[graph.PortID]bool{}
+	if id == "" || w.options.Jobs == nil {
+		return ports
+	}
+	w.lock.Lock()
+	defer w.lock.Unlock()
+	for _, port := range w.engine.PortsOfJob(id) {
+		ports[port] = true
+	}
+	return ports
+}
+
+// listPorts has the exact matches first, and then those in most trouble. In a storm many are paused all the time, and
+// its source leads them. A job's ID matches the ports of its hosts.
 func (w *Watcher) listPorts(v *view, q *query, serial, gauge int) page[portStatus] {
 	h := w.history
-	part := strings.ToLower(q.text("match"))
+	ofJob := w.portsOfJob(q.text("match"))
+	text := strings.ToLower(q.text("match"))
 	h.lock.RLock()
 	defer h.lock.RUnlock()
 	type ranked struct {
 		id      graph.PortID
+		fit     fit
 		blame   int
 		trouble float32
 	}
@@ -73,12 +118,17 @@ func (w *Watcher) listPorts(v *view, q *query, serial, gauge int) page[portStatu
 		if at := w.gaugesOf(id); gauge != everything && int(at.Cell) != gauge && int(at.Link) != gauge {
 			continue
 		}
-		if part == "" || strings.Contains(strings.ToLower(name.String()), part) {
-			all = append(all, ranked{id, blamed[id], sampleIn(samples, id).trouble()})
+		own := fitOf(name, text)
+		if ofJob[id] {
+			own = wholeDevice
+		}
+		if own != noFit {
+			mayBeOfHost := i < h.hostPorts || i >= len(h.cabled)
+			all = append(all, ranked{id, own, blamed[id], sampleIn(samples, id).trouble(mayBeOfHost)})
 		}
 	}
 	slices.SortFunc(all, func(a, b ranked) int {
-		return cmp.Or(b.blame-a.blame, cmp.Compare(b.trouble, a.trouble), cmp.Compare(a.id, b.id))
+		return cmp.Or(cmp.Compare(b.fit, a.fit), b.blame-a.blame, cmp.Compare(b.trouble, a.trouble), cmp.Compare(a.id, b.id))
 	})
 	chosen := pageOf(q, all)
 	list := page[portStatus]{chosen.Total, chosen.Offset, []portStatus{}}

@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"github.com/sluice/sluice/internal/device/telemetry"
+	"github.com/sluice/sluice/internal/files/wording"
 	"github.com/sluice/sluice/internal/finding"
 	"github.com/sluice/sluice/internal/monitor/diagnose"
 )
@@ -27,6 +28,8 @@ type view struct {
 	unwaived    int               // of the unusable, of which the coverage lists only the first
 	changes     []diagnose.Change // the newest first
 	changeCount int
+	drain       diagnose.Drain
+	jobsFailure string
 }
 
 func (w *Watcher) round() {
@@ -47,6 +50,10 @@ func (w *Watcher) round() {
 	var unusable []diagnose.Unusable
 	v.sources, v.notes, unusable = w.surveySources(time.Now())
 	w.addUnusable(v, unusable)
+	if v.jobsFailure = w.jobs.Load().failure; v.jobsFailure != "" {
+		v.notes = slices.Insert(v.notes, 0, v.jobsFailure)
+	}
+	v.drain = diagnose.DrainOf(slices.DeleteFunc(slices.Clone(v.Incidents), func(i diagnose.Incident) bool { return i.End != nil }))
 	for i := range v.sources {
 		v.inState[v.sources[i].State]++
 	}
@@ -101,12 +108,15 @@ func (w *Watcher) tellNews(last, v *view) {
 		switch was := known[i.ID]; {
 		case i.Severity == finding.Info:
 		case was.Kind != i.Kind, len(i.Suspects) < len(was.Suspects) && was.End == nil:
-			tell("incident %d: %s %s at %s: %s", i.ID, i.Severity, i.Code, i.Where, i.Message)
+			tell("incident %d: %s %s at %s: %s", i.ID, i.Severity, i.Code, i.Where, i.Message+jobsTouched(i.Jobs))
 		case was.End != nil && i.End == nil:
 			tell("incident %d is back: %s %s at %s: %s", i.ID, i.Severity, i.Code, i.Where, i.Message)
 		case was.End == nil && i.End != nil:
 			tell("incident %d is over: %s at %s", i.ID, i.Code, i.Where)
 		}
+	}
+	if v.jobsFailure != "" && last.jobsFailure == "" {
+		tell("%s", v.jobsFailure)
 	}
 	if v.unwaived > last.unwaived {
 		tell("inputs that cannot be used: %d, such as %s", v.unwaived, v.Coverage.Unusable[0])
@@ -118,6 +128,14 @@ func (w *Watcher) tellNews(last, v *view) {
 	} else if count < last.inState[stale] {
 		tell("stale sources: %d of %d", count, len(v.sources))
 	}
+}
+
+// jobsTouched is a sentence with a space before it, or nothing.
+func jobsTouched(jobs []string) string {
+	if len(jobs) == 0 {
+		return ""
+	}
+	return " Jobs: " + wording.FirstFew(jobs, 8) + "."
 }
 
 // clip makes a device's text fit for a terminal and for a metric's label.

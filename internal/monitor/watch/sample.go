@@ -29,11 +29,23 @@ func (s float16) value() float32 { return math.Float32frombits(uint32(s) << drop
 type sample struct {
 	load, paused, queued, pauseFrames, marks, drops, errors float16
 
+	inflow
+
 	rounds uint8 // in which it was known
 	flags  uint8
 }
 
-const sampleBytes = 16
+// An inflow is the other direction of the port's link, which the port itself pauses.
+type inflow struct{ loadIn, pausing, pauseFramesSent float16 }
+
+func (s *sample) setInflow(from sample) {
+	s.inflow = inflow{from.load, from.paused, from.pauseFrames}
+	if from.flags&pausedIsBound != 0 {
+		s.flags |= pausingIsBound
+	}
+}
+
+const sampleBytes = 22
 
 const (
 	isDown = 1 << iota
@@ -42,6 +54,7 @@ const (
 	hasMarks
 	hasDrops
 	hasErrors
+	pausingIsBound
 )
 
 // optionalCounters are those that a port may lack, with the flag that says that it has one.
@@ -89,7 +102,13 @@ func (s *sample) add(next sample) {
 		return
 	}
 	rounds := float64(s.rounds)
-	s.load = float16Of((rounds*float64(s.load.value()) + float64(next.load.value())) / (rounds + 1))
+	mean := func(so, more float16) float16 {
+		return float16Of((float64(rounds*float64(so.value())) + float64(more.value())) / (rounds + 1))
+	}
+	s.load = mean(s.load, next.load)
+	s.loadIn = mean(s.loadIn, next.loadIn)
+	s.pausing = max(s.pausing, next.pausing)
+	s.pauseFramesSent = max(s.pauseFramesSent, next.pauseFramesSent)
 	s.paused = max(s.paused, next.paused)
 	s.queued = max(s.queued, next.queued)
 	s.pauseFrames = max(s.pauseFrames, next.pauseFrames)
@@ -105,14 +124,23 @@ const pausedFrom = 0.05
 
 func (s sample) isPaused() bool { return s.paused.value() >= pausedFrom }
 
-// trouble orders ports: the paused, then those that lose packets or are down, then the busy.
-func (s sample) trouble() float32 {
-	score := float32(min(1, s.rounds)) + s.load.value()
+func (s sample) isPausing() bool { return s.pausing.value() >= pausedFrom }
+
+// trouble orders ports: hosts that pause, which is their own doing; ports that are paused or pass pauses on; those that
+// lose packets or are down; and then the busy.
+func (s sample) trouble(isOfHost bool) float32 {
+	const grade = 1000
+	score := float32(min(1, s.rounds)) + max(s.load.value(), s.loadIn.value())
 	if s.drops > 0 || s.errors > 0 || s.flags&isDown != 0 {
-		score += 1000
+		score += grade
 	}
-	if s.isPaused() {
-		score += 1000 * (1 + s.paused.value())
+	switch {
+	case s.isPausing() && isOfHost:
+		score += grade * (4 + s.pausing.value())
+	case s.isPaused():
+		score += grade * (1 + s.paused.value())
+	case s.isPausing():
+		score += grade * s.pausing.value()
 	}
 	return score
 }
@@ -128,6 +156,12 @@ type activity struct {
 	Drops         *float32 `json:"drops_per_second"`
 	Errors        *float32 `json:"errors_per_second"`
 	Down          bool     `json:"down"`
+
+	// These are of the direction in which the port receives.
+	LoadIn          float32 `json:"load_in"`
+	Pausing         float32 `json:"pausing"`
+	PausingIsBound  bool    `json:"pausing_is_bound"`
+	PauseFramesSent float32 `json:"pause_frames_sent_per_second"`
 }
 
 // activity is nil if nothing was known.
@@ -151,5 +185,10 @@ func (s sample) activity() *activity {
 		Drops:         given(hasDrops, s.drops),
 		Errors:        given(hasErrors, s.errors),
 		Down:          s.flags&isDown != 0,
+
+		LoadIn:          s.loadIn.value(),
+		Pausing:         s.pausing.value(),
+		PausingIsBound:  s.flags&pausingIsBound != 0,
+		PauseFramesSent: s.pauseFramesSent.value(),
 	}
 }

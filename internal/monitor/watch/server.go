@@ -39,13 +39,19 @@ func (w *Watcher) Handler(token string) http.Handler {
 		"/api/v1/configuration": route(w, w.configuration),
 		"/api/v1/pingmesh":      route(w, w.pingmesh),
 		"/api/v1/ports":         route(w, w.ports),
+		"/api/v1/jobs":          route(w, w.listJobs),
+		"/api/v1/job":           route(w, w.aboutJob),
+		"/api/v1/host":          route(w, w.aboutHost),
+		"/api/v1/hosts":         route(w, w.affectedHosts),
 		"/api/v1/history":       route(w, w.portHistory),
 
 		// These are the page's own, and change with it.
-		"/page/drawing": route(w, w.drawing),
-		"/page/frames":  route(w, w.frames),
-		"/page/map":     route(w, w.mapFrame),
-		"/page/ports":   route(w, w.portsOnMap),
+		"/page/drawing":  route(w, w.drawing),
+		"/page/frames":   route(w, w.frames),
+		"/page/find":     route(w, w.find),
+		"/page/pingmesh": route(w, w.pingmeshOfFrame),
+		"/page/map":      route(w, w.mapFrame),
+		"/page/ports":    route(w, w.portsOnMap),
 	} {
 		routes.Handle("GET "+path, handler)
 	}

@@ -8,6 +8,8 @@ package watch
 import (
 	"cmp"
 	"context"
+	"math/rand/v2"
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -25,6 +27,7 @@ const (
 	DefaultTimeout       = 10 * time.Second
 	DefaultSettingsEvery = time.Minute
 	DefaultWindow        = 15 * time.Minute
+	DefaultJobsEvery     = 30 * time.Second
 )
 
 // GCPercent suits a process that watches. It is below Go's 100, since the heap is large and most of it stays.
@@ -35,7 +38,9 @@ type Options struct {
 	Sources []collect.Source
 	Cabling *telemetry.Cabling
 	// These are on the wall clock, in a simulation too.
-	Every, Timeout, SettingsEvery, Window time.Duration
+	Every, Timeout, SettingsEvery, JobsEvery, Window time.Duration
+	// Jobs says who runs where. It may be nil.
+	Jobs func(context.Context) ([]telemetry.Job, error)
 
 	Drift drift.Options
 	// Waive gives the reason why counters that cannot be used are accepted, or else nothing.
@@ -55,16 +60,18 @@ type Simulation struct {
 
 // Watcher is one fabric under watch.
 type Watcher struct {
-	options Options
-	clock   func() telemetry.Instant
-	pollers []*poller
-	configs *drift.Tracker
-	picture *fabricmap.Map // nil without cabling
-	mesh    *mesh          // so is this
-	history *history
+	options  Options
+	clock    func() telemetry.Instant
+	pollers  []*poller
+	configs  *drift.Tracker
+	picture  *fabricmap.Map // nil without cabling
+	instance string
+	history  *history
 
 	view            atomic.Pointer[view]
 	verdict         atomic.Pointer[drift.Verdict]
+	jobs            atomic.Pointer[jobList]
+	isRunning       atomic.Bool // so that rounds are due
 	polls, failures atomic.Int64
 
 	lock        sync.Mutex // of what follows
@@ -78,24 +85,25 @@ func New(o Options) *Watcher {
 	o.Every = cmp.Or(o.Every, DefaultEvery)
 	o.Timeout = cmp.Or(o.Timeout, DefaultTimeout)
 	o.SettingsEvery = cmp.Or(o.SettingsEvery, DefaultSettingsEvery)
+	o.JobsEvery = cmp.Or(o.JobsEvery, DefaultJobsEvery)
 	o.Window = cmp.Or(o.Window, DefaultWindow)
 	o.Cabling = cmp.Or(o.Cabling, &telemetry.Cabling{})
 	if o.Tell == nil {
 		o.Tell = func(string) {}
 	}
 	w := &Watcher{
-		options: o,
-		clock:   wallClock,
-		engine:  diagnose.New(o.Cabling, diagnose.Options{}),
-		configs: drift.New(o.Cabling, o.Drift),
-		history: newHistory(o.Cabling.Graph, int(o.Window/o.Every), historyBytes),
+		options:  o,
+		clock:    wallClock,
+		instance: strconv.FormatUint(rand.Uint64N(1<<32), 36),
+		engine:   diagnose.New(o.Cabling, diagnose.Options{}),
+		configs:  drift.New(o.Cabling, o.Drift),
+		history:  newHistory(o.Cabling.Graph, int(o.Window/o.Every), historyBytes),
 	}
 	if o.Simulation != nil {
 		w.clock = o.Simulation.Now
 	}
 	if g := o.Cabling.Graph; g != nil {
 		w.picture = fabricmap.New(g)
-		w.mesh = newMesh(g)
 	}
 	for i, source := range o.Sources {
 		w.pollers = append(w.pollers, &poller{
@@ -107,6 +115,7 @@ func New(o Options) *Watcher {
 	}
 	w.verdict.Store(w.configs.NoVerdict())
 	w.view.Store(&view{})
+	w.jobs.Store(&jobList{})
 	w.round()
 	return w
 }
@@ -115,8 +124,13 @@ func wallClock() telemetry.Instant { return telemetry.Instant(time.Now().UnixNan
 
 // Run polls and diagnoses until the context ends, and then closes the sources.
 func (w *Watcher) Run(ctx context.Context) {
+	w.isRunning.Store(true)
+	defer w.isRunning.Store(false)
 	for _, p := range w.pollers {
 		w.schedule(ctx, p, time.Now().Add(p.offset(w.options.Every)))
+	}
+	if w.options.Jobs != nil {
+		go w.keepAskingForJobs(ctx)
 	}
 	go w.keepChecking(ctx) // a check holds nothing, so nobody waits for it
 	for rounds := time.Tick(w.options.Every); ; {

@@ -15,6 +15,7 @@ import (
 	"github.com/sluice/sluice/internal/device/telemetry"
 	"github.com/sluice/sluice/internal/files/textfile"
 	"github.com/sluice/sluice/internal/finding"
+	"github.com/sluice/sluice/internal/format/joblist"
 	"github.com/sluice/sluice/internal/format/sonic"
 	"github.com/sluice/sluice/internal/monitor/collect"
 	"github.com/sluice/sluice/internal/monitor/simcounters"
@@ -70,6 +71,7 @@ func Options(ctx context.Context, every time.Duration) (o watch.Options, err err
 		Cabling: p.Cabling, Every: every, SettingsEvery: every, Window: 120 * every,
 		Simulation: &watch.Simulation{Description: s.Description, Slowed: p.slowed, Now: p.now},
 	}
+	o.Jobs = jobs
 	o.Drift.Waivers = []check.Waiver{
 		{Code: string(finding.WatchdogMissing), Reason: "Only the ports that face hosts are meant to have one."},
 	}
@@ -78,6 +80,11 @@ func Options(ctx context.Context, every time.Duration) (o watch.Options, err err
 	}
 	p.began = time.Now()
 	return o, nil
+}
+
+// jobs divides the hosts up as a scheduler might. Their traffic is at random, and does not keep to these.
+func jobs(context.Context) ([]telemetry.Job, error) {
+	return joblist.Read(textfile.File{Text: "job name hosts\n4711 pretrain h[8-23]\n4712 finetune h[0-7]\n4713 evaluate h[24-31]\n"})
 }
 
 // configurations are those of the switches, in SONiC's words.

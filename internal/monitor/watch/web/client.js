@@ -2,6 +2,9 @@
 
 const PATIENCE_MS = 15000;
 
+/** Its instance is empty until it has answered, and is another after a restart. */
+const server = { instance: "" };
+
 /** @param {string} path @param {Record<string, string | number | undefined>} [parameters] @returns {Promise<any>} */
 async function ask(path, parameters = {}) {
   // Relative to the page, which may be behind a proxy, and without any password in its address.
@@ -18,15 +21,37 @@ async function ask(path, parameters = {}) {
 const drawnFrom = new WeakMap();
 
 /**
- * Leaves an element alone while its data stay the same, and with it the reader's selection and focus.
+ * Leaves an element alone while its data stay the same, and with it the reader's selection.
  * @param {Element} element @param {unknown} data @param {(element: Element) => void} draw
  */
 function redraw(element, data, draw) {
   const text = JSON.stringify(data);
   if (drawnFrom.get(element) === text) return;
   drawnFrom.set(element, text);
-  element.replaceChildren();
-  draw(element);
+  keepingFocus(element, () => {
+    element.replaceChildren();
+    draw(element);
+  });
+}
+
+/**
+ * Gives the focus back to the control that had it, or else to one with its words, or to the one that took its place.
+ * @param {Element} element @param {() => void} change
+ */
+function keepingFocus(element, change) {
+  const controls = () => /** @type {HTMLElement[]} */ ([...element.querySelectorAll("button, summary, a")]);
+  const focused = /** @type {HTMLElement} */ (document.activeElement);
+  const place = controls().indexOf(focused);
+  change();
+  if (place < 0 || document.activeElement === focused) return;
+  const now = controls().filter((control) => control.checkVisibility());
+  const same = now.find((control) => control === focused) ?? now.find((control) => control.textContent === focused.textContent);
+  (same ?? now[Math.min(place, now.length - 1)])?.focus({ preventScroll: true });
+}
+
+/** Not the disabled attribute, which would take the focus away. @param {Element} button @param {boolean} isEnabled */
+function enable(button, isEnabled) {
+  button.setAttribute("aria-disabled", String(!isEnabled));
 }
 
 /** @param {Element} element @param {string} text */

@@ -3,7 +3,8 @@
 const SOURCES_SHOWN = 50;
 
 /** A fabric that cannot be seen is never called well. @param {any} status @param {any} [gravest] @returns {{tone: string, text: string}} */
-function headlineOf({ open_incidents: open, sources, coverage, unusable_inputs: unusable }, gravest) {
+function headlineOf({ open_incidents: open, sources, coverage, unusable_inputs: unusable, has_stopped: hasStopped, age_seconds: age }, gravest) {
+  if (hasStopped) return { tone: "error", text: `No verdict: nothing has been diagnosed for ${clock.span(age * 1e9)}` };
   const more = open.error + open.warning - 1;
   if (more >= 0 && gravest) {
     const kind = gravest.kind.replaceAll("-", " ");
@@ -17,16 +18,27 @@ function headlineOf({ open_incidents: open, sources, coverage, unusable_inputs: 
   return sources.stale > 0 ? { tone: "warning", text: `No verdict: ${staleness}` } : { tone: "", text: "No trouble in sight" };
 }
 
+/** @param {{tone: string, text: string}} headline */
+function setHeadline({ tone, text }) {
+  setText(byId("headline"), text);
+  /** @type {Element} */ (byId("headline").parentElement).className = tone;
+  document.title = `${clock.simulated ? "Simulated: " : ""}${text} · Sluice watch`;
+}
+
+/** @param {{nodes: string, commands: string[]}} drain */
+function showDrain({ commands }) {
+  byId("drain").hidden = commands.length === 0;
+  setText(byId("drain-commands"), commands.join("\n"));
+}
+
 /** @param {any} status @param {any} [gravest] */
 function showHeadline(status, gravest) {
   const { simulation, coverage } = status;
-  const { tone, text } = headlineOf(status, gravest);
-  setText(byId("headline"), text);
-  /** @type {Element} */ (byId("headline").parentElement).className = tone;
-  document.title = `${simulation ? "Simulated: " : ""}${text} · Sluice watch`;
+  setHeadline(headlineOf(status, gravest));
   setList(byId("setup"), [
     counted(coverage.hosts, "host"),
     counted(coverage.switches, "switch", "switches"),
+    ...(coverage.jobs > 0 ? [counted(coverage.jobs, "job")] : []),
     `polled every ${clock.span((status.every_seconds * 1e9) / (simulation?.slowed ?? 1))}`,
     `as of ${clock.time(clock.now)}`,
   ]);

@@ -19,6 +19,7 @@ class LiveFrame extends Gauges {
   }
 }
 
+/** @extends {FabricMap<LiveFrame>} */
 class LiveMap extends FabricMap {
   /** @type {number | undefined} The incident whose pin has a label. */
   inFocus;
@@ -43,7 +44,7 @@ class LiveMap extends FabricMap {
     super.pin(mark, mark === this.run.marks[0] ? `${mark.id} · ${shorten(mark.label, 48)}` : String(mark.id), taken);
   }
 
-  /** @param {{readings: number[][], places: Record<number, Port[]>}} frame @param {any[]} incidents The first is in focus. @param {string} measure */
+  /** @param {{readings: number[][], places: Record<number, Port[]>}} frame @param {Incident[]} incidents The first is in focus. @param {string} measure */
   update({ readings, places }, incidents, measure) {
     this.run.readings = readings;
     this.deepest = Math.max(...readings.map((_, gauge) => this.run.reading(0, gauge).queued));

@@ -1,35 +1,32 @@
 // Joins the parts of the page, and keeps them up to date.
 
-const slider = /** @type {HTMLInputElement} */ (byId("time"));
 const measure = /** @type {HTMLSelectElement} */ (byId("measure"));
-const ports = new Ports(refresh);
-const matrices = new Matrices(refresh);
+const ports = new Ports();
+const matrices = new Matrices();
+const timeline = new Timeline();
 const incidents = new Incidents({
-  show(incident) {
-    chosenIncident = incident.id;
-    seek(incident.end_ns === null ? undefined : (incident.start_ns + incident.end_ns) / 2);
+  show({ id, start_ns: start, end_ns: end }) {
+    address.choose({ incident: String(id), watch: server.instance, time: address.textOfTime(end === null ? undefined : (start + end) / 2) });
     byId("fabric").scrollIntoView();
   },
   plot(port) {
-    ports.choose(port);
+    address.choose({ port });
     byId("port-list").scrollIntoView();
   },
 });
 
 /** @type {LiveMap | undefined} */
 let map;
-/** @type {(Span & {serial: number})[]} */
-let frames = [];
-/** @type {number | undefined} The time that the reader has chosen; none while the page is live. */
-let chosenTime;
-let chosenIncident = 0;
-let lastRound = 0;
 let everyMs = 1000;
 
-/** @param {number} [ns] */
-function seek(ns) {
-  chosenTime = ns;
-  refresh();
+/** Incidents and the parts of the map are numbered anew at a restart. @returns {boolean} */
+function isOfThisInstance() {
+  return (address.chosen.watch || server.instance) === server.instance;
+}
+
+/** @param {string | undefined} text @returns {number} Negative if it is none. */
+function numberInAddress(text) {
+  return isOfThisInstance() && /^\d{1,9}$/.test(text ?? "") ? Number(text) : -1;
 }
 
 async function drawMap() {
@@ -39,54 +36,59 @@ async function drawMap() {
     ? `${drawing.note} A link has a wedge for each direction, wide at the port that sends. Point at anything for its figures; click to list its ports.`
     : "There is no map without cabling; give --fabric.";
   if (!drawing) return;
-  const frame = new LiveFrame(drawing.fabric);
-  map = new LiveMap(frame, byId("map"), (gauge) => {
-    ports.narrow(gauge, frame.name(gauge));
+  map = new LiveMap(new LiveFrame(drawing.fabric), byId("map"), (gauge) => {
+    const incident = isOfThisInstance() ? address.chosen.incident : "";
+    address.choose({ part: String(gauge), watch: server.instance, incident, search: "", port: "" });
     byId("ports").scrollIntoView({ block: "nearest", behavior: "smooth" });
   });
 }
 
-async function updateFabric() {
-  frames = await ask("page/frames");
-  const shown = frameAt(frames, chosenTime);
-  const serial = chosenTime === undefined ? undefined : shown.serial;
-  if (document.activeElement !== slider || serial === undefined) {
-    slider.max = String(frames.length - 1);
-    slider.valueAsNumber = frames.indexOf(shown);
-    sliderFrames = frames;
-  }
-  byId("live").setAttribute("aria-pressed", String(serial === undefined));
-  setText(byId("clock"), serial === undefined ? clock.time(clock.now) : `${clock.time(shown.start_ns)} to ${clock.time(shown.end_ns)}`);
-
+/** @param {number} chosenIncident */
+async function updateFabric(chosenIncident) {
+  /** @type {Frame[]} */
+  const frames = await ask("page/frames");
+  const past = timeline.update(frames);
   const told = incidents.list.filter(({ id, severity }) => severity !== "info" || id === chosenIncident);
-  const cursor = { at: chosenTime, incidents: told, seek };
+  /** @type {Cursor} */
+  const cursor = { at: past?.end_ns, incidents: told, seek: (ns) => timeline.seek(ns) };
   plotFabric(byId("plots"), frames, map !== undefined, cursor);
-  const present = told.filter(({ start_ns: start, end_ns: end }) => (serial === undefined ? end === null : start <= shown.end_ns && (end ?? Infinity) >= shown.start_ns));
+  const present = told.filter(({ start_ns: start, end_ns: end }) => (past ? start <= past.end_ns && (end ?? Infinity) >= past.start_ns : end === null));
   present.sort((a, b) => Number(b.id === chosenIncident) - Number(a.id === chosenIncident));
-  map?.update(await ask("page/map", { frame: serial }), present, measure.value);
-  map?.select(ports.gauge ?? -1);
-  await ports.update(serial, cursor);
+  map?.update(await ask("page/map", { frame: past?.serial }), present, measure.value);
+  const gauge = numberInAddress(address.chosen.part);
+  map?.select(gauge);
+  const part = map?.shapes[gauge] ? { gauge, name: map.run.name(gauge) } : undefined;
+  await Promise.all([ports.update(past?.serial, cursor, part), matrices.update(past)]);
+}
+
+/** @param {number} chosen */
+function explainMissingIncident(chosen) {
+  const isMissing = Boolean(address.chosen.incident) && !incidents.list.some(({ id }) => id === chosen);
+  byId("missing").hidden = !isMissing;
+  const why = isOfThisInstance() ? "is no longer kept" : "is from before sluice watch was started again";
+  setText(byId("missing"), `Incident ${address.chosen.incident} of this link ${why}.`);
 }
 
 async function update() {
-  const [status, page, sources] = await Promise.all([ask("api/v1/status"), ask("api/v1/incidents", { limit: 50 }), ask("api/v1/sources", { limit: SOURCES_SHOWN })]);
-  if (status.round < lastRound) location.reload(); // the server is a new one, perhaps of another fabric
+  const [status, sources] = await Promise.all([ask("api/v1/status"), ask("api/v1/sources", { limit: SOURCES_SHOWN })]);
+  if (server.instance && status.instance !== server.instance) return location.reload(); // perhaps of another fabric
   clock.simulated = status.simulation !== null;
   everyMs = Math.max(250, Math.min(5000, 1000 * status.every_seconds));
-  incidents.show(page);
-  showHeadline(status, page.items[0]);
+  if (!server.instance) await drawMap();
+  server.instance = status.instance;
+  const chosenIncident = Math.max(0, numberInAddress(address.chosen.incident));
+  await incidents.update(chosenIncident);
+  explainMissingIncident(chosenIncident);
+  showHeadline(status, incidents.list[0]);
+  showDrain(status.drain);
   showHealth(status, sources);
-  if (lastRound === 0) await drawMap();
-  lastRound = status.round;
   await Promise.all([
-    updateFabric(),
-    matrices.update(),
+    updateLookup(),
+    updateFabric(chosenIncident),
     Promise.all([ask("api/v1/configuration"), ask("api/v1/changes", { limit: 20 })]).then(([verdict, changes]) => showConfiguration(verdict, changes.items)),
   ]);
 }
 
-/** The frames that the slider's steps stand for, which stay as they are while it is in use. */
-let sliderFrames = frames;
 let timer = 0;
 let isBusy = false;
 let isWanted = false;
@@ -99,7 +101,8 @@ async function refresh() {
   isBusy = true;
   clearTimeout(timer);
   let complaint = "";
-  await update().catch((fault) => (complaint = `No answer from sluice watch (${fault.message}). This page is as of ${clock.time(clock.now)}.`));
+  await update().catch((fault) => (complaint = `No answer from sluice watch (${fault.message}).${clock.now ? ` This page is as of ${clock.time(clock.now)}.` : ""}`));
+  if (complaint) setHeadline({ tone: "warning", text: "No verdict: sluice watch does not answer" });
   setText(byId("offline"), complaint);
   byId("offline").hidden = !complaint;
   document.body.classList.toggle("offline", complaint !== "");
@@ -113,8 +116,20 @@ function refreshUnlessPressed() {
   else refresh();
 }
 
+address.onChange = () => {
+  for (const id of ["find", "match"]) setValue(/** @type {HTMLInputElement} */ (byId(id)), address.chosen.search ?? "");
+  setValue(measure, [...measure.options].find(({ value }) => value === address.chosen.colour)?.value ?? "both");
+  refresh();
+};
+
+function followAddress() {
+  address.read();
+  address.onChange();
+}
+
 for (const [event, pressed] of Object.entries({ pointerdown: true, pointerup: false, pointercancel: false })) addEventListener(event, () => (isPressed = pressed));
-slider.addEventListener("input", () => seek(sliderFrames[slider.valueAsNumber]?.end_ns));
-byId("live").addEventListener("click", () => seek(undefined));
-measure.addEventListener("change", refresh);
-refresh();
+addEventListener("popstate", followAddress);
+// A hidden tab's timers are slowed, and a sleeping laptop's are stopped.
+document.addEventListener("visibilitychange", refresh);
+measure.addEventListener("change", () => address.choose({ colour: measure.value }));
+followAddress();

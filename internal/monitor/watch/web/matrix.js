@@ -2,7 +2,7 @@
 
 /**
  * @typedef {{podset: string, rack?: string}} Line
- * @typedef {{row: number, column: number, answered: number, lost: number, round_trip_ns: number}} Pair
+ * @typedef {{row: number, column: number, answered: number, lost: number, round_trip_ns: number, priority?: number}} Pair
  * @typedef {{by: string, rows: Line[], columns: Line[], cells: Pair[], priorities: number[]}} Matrix
  */
 
@@ -24,55 +24,57 @@ function labelSide(svg, lines, margin, step, areRows) {
   const every = 2 ** Math.max(0, Math.ceil(Math.log2(12 / step)));
   lines.forEach((line, i) => {
     const along = margin + (i + 0.5) * step + 4;
+    /** @type {Record<string, string | number>} */
     const place = areRows ? { x: margin - 5, y: along, "text-anchor": "end" } : { transform: `translate(${along},${margin - 5}) rotate(-90)` };
     if (i % every === 0) addSVG(svg, "text", place, lastOf(nameOfLine(line), LONGEST_LABEL));
   });
   for (const [first, end] of lines[0].rack ? podsetRuns(lines) : []) {
     const [along, name] = [margin + ((first + end) / 2) * step, lines[first].podset];
+    /** @type {Record<string, string | number>} */
     const place = areRows ? { transform: `translate(11,${along}) rotate(-90)` } : { x: along, y: 11 };
     if (LETTER_WIDTH * name.length < (end - first) * step) addSVG(svg, "text", { class: "podset", ...place }, name);
   }
 }
 
 class Matrices {
-  /** @param {() => void} refresh */
-  constructor(refresh) {
-    /** @type {{by?: string, from?: string, to?: string}} */
-    this.view = {};
+  constructor() {
     this.priority = /** @type {HTMLSelectElement} */ (byId("priority"));
     /** @type {WeakMap<EventTarget, {text: string, from: string, to: string}>} */
     this.pairs = new WeakMap();
-    const turnTo = (/** @type {typeof this.view} */ view) => {
-      this.view = view;
-      refresh();
-    };
-    this.priority.addEventListener("change", refresh);
-    byId("podsets").addEventListener("click", () => turnTo({ by: "podset" }));
-    byId("racks").addEventListener("click", () => turnTo({}));
+    this.priority.addEventListener("change", () => address.choose({ priority: this.priority.value }));
+    byId("podsets").addEventListener("click", () => address.choose({ by: "podset", from: "", to: "" }));
+    byId("racks").addEventListener("click", () => address.choose({ by: "", from: "", to: "" }));
     for (const svg of [byId("loss"), byId("delay")]) {
       addTip(svg, (event) => this.pairs.get(event.target ?? svg)?.text ?? "");
       svg.addEventListener("click", (event) => {
         const pair = this.pairs.get(event.target ?? svg);
-        if (pair) turnTo({ from: pair.from, to: pair.to });
+        if (pair) address.choose({ by: "", from: pair.from, to: pair.to });
       });
     }
   }
 
-  async update() {
+  /** @param {Frame | undefined} past */
+  async update(past) {
+    const { by, from, to, priority = "" } = address.chosen;
+    const asked = { frame: past?.serial, priority: priority === "all" ? "" : priority || "worst" };
+    // A link may name a podset or a priority that this fabric lacks.
     /** @type {Matrix} */
-    const matrix = await ask("api/v1/pingmesh", { ...this.view, priority: this.priority.value });
-    const chosen = this.priority.value;
-    const priorities = [...new Set([...matrix.priorities.map(String), chosen])].filter(Boolean).sort();
-    redraw(this.priority, priorities, () => this.priority.append(new Option("all", ""), ...priorities.map((p) => new Option(p, p, false, p === chosen))));
+    const matrix = await ask("page/pingmesh", { ...asked, by, from, to }).catch((fault) =>
+      fault.status === 400 ? ask("page/pingmesh", { frame: past?.serial, priority: "worst" }) : Promise.reject(fault));
+    const priorities = [...new Set([...matrix.priorities.map(String), priority])].filter((text) => /^[0-7]$/.test(text)).sort();
+    redraw(this.priority, priorities, () => this.priority.append(new Option("the worst", ""), new Option("all together", "all"), ...priorities.map((p) => new Option(p, p))));
+    setValue(this.priority, priority === "all" || priorities.includes(priority) ? priority : "");
     const isProbed = matrix.priorities.length > 0;
     byId("pingmesh").classList.toggle("unprobed", !isProbed);
     byId("podsets").setAttribute("aria-pressed", String(matrix.by === "podset"));
-    byId("racks").setAttribute("aria-pressed", String(matrix.by === "rack" && !this.view.from));
-    if (!this.view.by && !this.view.from) byId("racks").hidden = matrix.by === "podset";
-    const hint = this.view.from ? "" : " Click a cell for the racks of its two podsets.";
+    byId("racks").setAttribute("aria-pressed", String(matrix.by === "rack" && !from));
+    if (!by && !from) byId("racks").hidden = matrix.by === "podset";
+    const when = past ? `from ${clock.time(past.start_ns)} to ${clock.time(past.end_ns)}` : "in the last interval of each host";
+    const hint = from ? (matrix.by === "podset" ? " The past of a fabric this large is kept only by podset." : "") : " Click a cell for the racks of its two podsets.";
+    const none = past ? `No probes ${when}.` : "No probes. They need sluice agent --fabric on the hosts, and --fabric here.";
     setText(byId("mesh-note"), isProbed
-      ? `A row probes a column, in the last interval of each host. A pair without probes is white. A row and a column of losses meet at the ${matrix.by} in trouble; losses only between podsets point to the spines.${hint}`
-      : "No probes. They need sluice agent --fabric on the hosts, and --fabric here.");
+      ? `A row probes a column, ${when}. A pair without probes is white. A row and a column of losses meet at the ${matrix.by} in trouble; losses only between podsets point to the spines.${hint}`
+      : none);
     if (isProbed) this.drawBoth(matrix);
   }
 
@@ -104,9 +106,9 @@ class Matrices {
     for (const pair of cells) {
       const [from, to, { colour, text }] = [rows[pair.row], columns[pair.column], paintPair(pair)];
       const [x, y] = [margin + pair.column * width, margin + pair.row * height];
-      const shape = addSVG(svg, "rect", { class: this.view.from ? "pair" : "pair opens", x, y, width: width - gap, height: height - gap, fill: colour });
+      const shape = addSVG(svg, "rect", { class: address.chosen.from ? "pair" : "pair opens", x, y, width: width - gap, height: height - gap, fill: colour });
       const trip = pair.answered ? `\nMean round trip: ${quantity(pair.round_trip_ns, UNITS.time)}` : "";
-      this.pairs.set(shape, { from: from.podset, to: to.podset, text: `${nameOfLine(from)} → ${nameOfLine(to)}\nLost: ${plain(pair.lost, 9)} of ${plain(pair.answered + pair.lost, 9)}${trip}` });
+      this.pairs.set(shape, { from: from.podset, to: to.podset, text: `${nameOfLine(from)} → ${nameOfLine(to)}${pair.priority === undefined ? "" : `, in priority ${pair.priority}`}\nLost: ${plain(pair.lost, 9)} of ${plain(pair.answered + pair.lost, 9)}${trip}` });
       if (width > 42 && height > 14) addSVG(svg, "text", { class: isDark(colour) ? "value on-dark" : "value", x: x + width / 2, y: y + height / 2 + 3.5 }, text);
     }
     const blocks = (/** @type {Line[]} */ lines) => (lines[0].rack ? podsetRuns(lines) : [[0, lines.length]]);

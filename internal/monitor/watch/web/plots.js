@@ -3,7 +3,7 @@
 /**
  * @typedef {{start_ns: number, end_ns: number}} Span
  * @typedef {Pen & {value: (frame: any) => number | undefined}} Trace It has a gap where there is no value.
- * @typedef {{at?: number, incidents: any[], seek: (ns: number) => void}} Cursor It is at no time while the page is live.
+ * @typedef {{at?: number, incidents: Incident[], seek: (ns: number) => void}} Cursor It is at no time while the page is live.
  */
 
 /** @type {Units} */
@@ -32,7 +32,8 @@ function plotWindow(parent, title, units, frames, traces, cursor) {
   const taken = [];
   for (const { id, start_ns: ns } of cursor.incidents.slice(0, 8)) if (ns >= start && ns <= end) chart.flag(chart.x(ns), id, taken);
   chart.svg.classList.add("seekable");
-  chart.svg.addEventListener("pointerdown", (event) => cursor.seek(start + chart.shareAt(event) * (end - start)));
+  // Not on pointerdown, which also begins a scroll by touch.
+  chart.svg.addEventListener("click", (event) => cursor.seek(start + chart.shareAt(event) * (end - start)));
 }
 
 /** The last, if there is no time. @template {Span} T @param {T[]} frames @param {number} [ns] @returns {T} */
@@ -57,11 +58,18 @@ function plotFabric(parent, frames, isCabled, cursor) {
 function plotPort(parent, frames, cursor) {
   /** @param {string} name @param {string} field @param {string} colour @param {boolean} [dashed] @returns {Trace} */
   const trace = (name, field, colour, dashed) => ({ name, colour, dashed, value: (frame) => frame.activity?.[field] ?? undefined });
-  const isBound = frames.some((frame) => frame.activity?.paused_is_bound);
+  const atMost = (/** @type {string} */ field) => (frames.some((frame) => frame.activity?.[field]) ? ", at most" : "");
   parent.replaceChildren();
-  plotWindow(parent, "Load and pauses", UNITS.share, frames, [trace("load", "load", COLOURS.blue), trace(isBound ? "paused, at most" : "paused", "paused", COLOURS.red, true)], cursor);
+  plotWindow(parent, "What it sends", UNITS.share, frames, [
+    trace("load", "load", COLOURS.blue), trace("paused by its peer" + atMost("paused_is_bound"), "paused", COLOURS.red, true),
+  ], cursor);
+  plotWindow(parent, "What it receives", UNITS.share, frames, [
+    trace("load", "load_in", COLOURS.blue), trace("pausing its peer" + atMost("pausing_is_bound"), "pausing", COLOURS.red, true),
+  ], cursor);
   plotWindow(parent, "Queue", UNITS.bytes, frames, [trace("waiting to leave", "queued_bytes", COLOURS.purple)], cursor);
-  plotWindow(parent, "Pause frames", FRAMES_A_SECOND, frames, [trace("received", "pause_frames_per_second", COLOURS.red)], cursor);
+  plotWindow(parent, "Pause frames", FRAMES_A_SECOND, frames, [
+    trace("sent", "pause_frames_sent_per_second", COLOURS.red), trace("received", "pause_frames_per_second", COLOURS.orange, true),
+  ], cursor);
   plotWindow(parent, "Marks and losses", UNITS.packets, frames, [
     trace("marks", "marks_per_second", COLOURS.orange), trace("drops", "drops_per_second", COLOURS.ink), trace("errors", "errors_per_second", COLOURS.sky, true),
   ], cursor);
