@@ -124,7 +124,7 @@ const (
 	QueuePairFailed  Code = "queue-pair-failed"
 )
 
-// The codes that only sluice ping and sluice perf give.
+// The codes of sluice ping and sluice perf. NCCL's logs give some of them too.
 const (
 	PeerAbsent    Code = "peer-absent"
 	PeerMismatch  Code = "peer-mismatch"

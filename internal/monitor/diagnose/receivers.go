@@ -88,7 +88,7 @@ func (p *pauses) blameReceiver(kind Kind, l *link, culprit deviceID) {
 			i.Ports = slices.Insert(others, 0, where)
 			if culprit == noDevice {
 				i.Culprit = where
-			} else {
+			} else if t.links != nil {
 				i.causing = []deviceID{culprit} // it is the traffic to this host that blocks the rest
 			}
 		},

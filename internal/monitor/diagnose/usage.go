@@ -28,6 +28,9 @@ type usage struct {
 // frame to pause and another to resume.
 const forgonePerFrame = float64(32 * units.KiB)
 
+// deepQueue is more than a burst from a faster link leaves behind.
+const deepQueue = float64(256 * units.KiB)
+
 // slowFade is for marks, which congestion control keeps away for many intervals once it has had some.
 const slowFade = 0.98
 
@@ -72,7 +75,7 @@ func (e *Engine) noteUsage(id portID) {
 	if marks > 0 {
 		u.markedLoad = max(fade*u.markedLoad, p.loadOf(toHost))
 	}
-	u.noteLevel(p.loadOf(toHost), queued >= standing && forgone == 0)
+	u.noteLevel(p.loadOf(toHost), queued >= deepQueue && forgone == 0)
 	u.busyAt = p.counted.to
 	u.peakLoad = max(u.peakLoad, min(1, p.loadOf(max(toHost, fromHost))))
 }

@@ -42,10 +42,10 @@ func TestAStormAfterAChange(t *testing.T) {
 		t.Errorf("the findings are %+v", found)
 	}
 
-	// The leaf's port to the host, and its five others from their far ends.
-	ports := get[page[portStatus]](t, r.Watcher, "/api/v1/ports?offset=5&limit=2")
+	// The culprit, the leaf's port to it, and the leaf's five others from their far ends; and then those five themselves.
+	ports := get[page[portStatus]](t, r.Watcher, "/api/v1/ports?offset=6&limit=2")
 	if ports.Total != len(r.graph.Ports) || len(ports.Items) != 2 || ports.Items[0].Activity.Paused != 1 ||
-		ports.Items[1].Activity.Load != 0.25 {
+		ports.Items[1].Activity.Load != 0.25 || ports.Items[1].Activity.Pausing != 1 {
 		t.Errorf("the ports are %+v", ports)
 	}
 	past := get[portHistory](t, r.Watcher, "/api/v1/history?port=leaf1:2")
@@ -72,7 +72,7 @@ func TestAStormAfterAChange(t *testing.T) {
 func TestTheSourceOfAStormLeadsThePorts(t *testing.T) {
 	r := newRig(t, smallFabric, nil)
 	r.storm()
-	if ports := get[page[portStatus]](t, r.Watcher, "/api/v1/ports?limit=1"); ports.Items[0].Peer != "h5:1" {
+	if ports := get[page[portStatus]](t, r.Watcher, "/api/v1/ports?limit=1"); ports.Items[0].Name != "h5:1" {
 		t.Errorf("%+v", ports)
 	}
 }

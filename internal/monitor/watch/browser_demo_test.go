@@ -42,7 +42,7 @@ func TestTheDemoInABrowser(t *testing.T) {
 
 	watch.AwaitText(b, "title", "Simulated: Pause storm at h9")
 	watch.AwaitText(b, "#simulated:not([hidden])", "Simulated, and played 1,000 times slower")
-	watch.AwaitText(b, "main > section:first-of-type article", "pause-storm at h9:1", "It goes on", "Shut down leaf2:2",
+	watch.AwaitText(b, "#open article", "pause-storm at h9:1", "It goes on", "Shut down leaf2:2",
 		"held for 100%", "hosts: h9")
 	watch.AwaitText(b, "#open .changed", "leaf2", "before: The watchdog")
 	watch.AwaitText(b, "#findings", "config-drift at leaf2:1")

@@ -123,8 +123,7 @@ func (w *Watcher) listPorts(v *view, q *query, serial, gauge int) page[portStatu
 			own = wholeDevice
 		}
 		if own != noFit {
-			mayBeOfHost := i < h.hostPorts || i >= len(h.cabled)
-			all = append(all, ranked{id, own, blamed[id], sampleIn(samples, id).trouble(mayBeOfHost)})
+			all = append(all, ranked{id, own, blamed[id], sampleIn(samples, id).trouble(i < h.hostPorts)})
 		}
 	}
 	slices.SortFunc(all, func(a, b ranked) int {
