@@ -270,6 +270,9 @@ func (e *Engine) describeHosts(q *Inquiry, hosts []deviceID) (isEnough bool) {
 			u, _ := e.usageOf(id)
 			loads = append(loads, float64(u.peakLoad))
 			lag = max(lag, u.lag())
+			if u.stalledAt != 0 && e.now-u.stalledAt <= flappingGap {
+				lag = 1
+			}
 		}
 		if !isSeen {
 			unseen = append(unseen, host)
@@ -279,7 +282,7 @@ func (e *Engine) describeHosts(q *Inquiry, hosts []deviceID) (isEnough bool) {
 		q.Seen = append(q.Seen, loadWords(loads), lagWords(lag))
 	}
 	if loads != nil && slices.Max(loads) < float64(standstill) {
-		q.Seen = append(q.Seen, "Its links are idle, so it is not waiting for the network now.")
+		q.Seen = append(q.Seen, "Its links have carried next to nothing since they were first read.")
 	}
 	if unseen != nil {
 		q.NotSeen = append(q.NotSeen, fmt.Sprintf("Neither end of a link of %s gives its bytes, pauses and errors.", e.some(unseen)))
@@ -303,7 +306,7 @@ func lagWords(most share) string {
 	if most < standstill {
 		return "No NIC held its link back."
 	}
-	return fmt.Sprintf("No NIC held its link back for more than %s of the time that it received.", percent(most))
+	return fmt.Sprintf("At worst, a NIC held its link back for %s of the time that it had traffic to take.", percent(most))
 }
 
 // isLinkCounted reports whether either end gives what the rules need.

@@ -27,23 +27,21 @@ func (l *ledger) ranked() []*candidate {
 	return causesFirst(all)
 }
 
-// causesFirst moves each failure of queue pairs behind the faults that explain it. It is the graver, since a job has
-// died, but they are what is to be mended.
+// causesFirst moves the failures of queue pairs that a fault explains behind all the faults. They are the graver, since a
+// job has died, but they are not what is to be mended.
 func causesFirst(all []*candidate) []*candidate {
-	for at := len(all) - 1; at >= 0; at-- {
-		failure := all[at]
-		if !failure.incident.Kind.isFailure() {
-			continue
-		}
-		for last := len(all) - 1; last > at; last-- {
-			if all[last].explains(failure) {
-				copy(all[at:last], all[at+1:last+1])
-				all[last] = failure
-				break
-			}
+	var faults, symptoms, mild []*candidate
+	for _, d := range all {
+		switch {
+		case d.incident.Severity == finding.Info:
+			mild = append(mild, d)
+		case d.incident.Kind.isFailure() && slices.ContainsFunc(all, func(cause *candidate) bool { return cause.explains(d) }):
+			symptoms = append(symptoms, d)
+		default:
+			faults = append(faults, d)
 		}
 	}
-	return all
+	return slices.Concat(faults, symptoms, mild)
 }
 
 // isFailure reports whether a kind is known only by the queue pairs that it killed.

@@ -37,6 +37,9 @@ func (p *pauses) findReceivers() {
 // one that is much of the time behind must pause every few hundred KB. A healthy one sends the odd pause at line rate.
 func (p *pauses) pausesDensely(l *link) bool {
 	const mostBetweenFrames = float64(512 * units.KiB)
+	if u, _ := p.usageOf(l.receiver); u.toHost > 0 { // whose frames and bytes are of one end, and so of the same time
+		return u.toHost*forgonePerFrame < u.forgone*mostBetweenFrames
+	}
 	carried := float64(l.load) * l.seen.length().Seconds() * p.ports[l.anchor()].bytesPerSecond()
 	return carried < l.frames*mostBetweenFrames
 }
@@ -76,7 +79,7 @@ func (p *pauses) blameReceiver(kind Kind, l *link, culprit deviceID) {
 		subject:   subject{ofReceiver, at},
 		kind:      kind,
 		seen:      l.seen,
-		isCertain: p.isWatched(l) || kind == SlowReceiver && !l.isHeldBack() && p.hasLaggedBefore(l.receiver),
+		isCertain: p.isWatched(l) || kind == SlowReceiver && p.lagsForGood(l.receiver),
 		weight:    float64(l.heldFor()) * float64(1+len(t.hosts)),
 		tell: func(i *Incident) {
 			i.Culprit = name

@@ -40,11 +40,13 @@ func (r *round) lags(nic portID) bool {
 	return u.toHost >= leastJudged && u.lag() >= leastLag && u.lag() >= farMore*r.usualLag()
 }
 
-// hasLaggedBefore reports whether a NIC that lags has paused in more than one recent interval.
-func (r *round) hasLaggedBefore(nic portID) bool {
+// lagsForGood reports whether a NIC's lag is more than one hiccup: it came in several intervals, or it weighs on all that
+// the NIC has been seen to receive. Congestion control soon slows its senders, and it then pauses no more.
+func (r *round) lagsForGood(nic portID) bool {
 	const moreThanOnce = 1.5
 	u, _ := r.usageOf(nic)
-	return u.pausedPolls >= moreThanOnce && r.lags(nic)
+	isOverall := share(u.everForgone/(u.everForgone+u.everToHost)) >= 2*leastLag
+	return (u.pausedPolls >= moreThanOnce || isOverall) && r.lags(nic)
 }
 
 func (r *round) usualLag() share {

@@ -17,11 +17,13 @@ type usage struct {
 	markedPolls, pausedPolls float64
 	markedLoad               share // the most in the last few intervals with marks
 	// levelPolls are the intervals on end in which a queue waited for the link, and it ran level at levelLoad.
-	levelPolls int
-	levelLoad  share
-	hadQueue   bool
-	peakLoad   share
-	busyAt     telemetry.Instant
+	levelPolls              int
+	levelLoad               share
+	hadQueue                bool
+	peakLoad                share
+	everToHost, everForgone float64 // these do not fade
+	stalledAt               telemetry.Instant
+	busyAt                  telemetry.Instant
 }
 
 // forgonePerFrame stands in for a pause's duration. A NIC resumes once it has drained some 64 KiB, and that takes a
@@ -44,7 +46,8 @@ func (e *Engine) noteUsage(id portID) {
 	}
 	toHost := p.traffic(inward)
 	fromHost := p.traffic(outward)
-	if p.counted.seen < 2 || p.loadOf(max(toHost, fromHost)) < standstill {
+	isIdle := p.loadOf(max(toHost, fromHost)) < standstill
+	if p.counted.seen < 2 || isIdle && p.pauses == 0 {
 		return
 	}
 	var forgone, marks, queued float64
@@ -63,9 +66,14 @@ func (e *Engine) noteUsage(id portID) {
 	u := &p.usage
 	const standsStill share = 0.9
 	if p.loadOf(forgone) >= standsStill { // a storm says nothing of how fast the NIC is once it is over
-		*u = usage{}
+		*u = usage{peakLoad: u.peakLoad, stalledAt: p.counted.to}
 		return
 	}
+	if isIdle {
+		return
+	}
+	u.everToHost += toHost
+	u.everForgone += forgone
 	u.toHost = float64(fade*u.toHost) + toHost
 	u.fromHost = float64(fade*u.fromHost) + fromHost
 	u.forgone = float64(fade*u.forgone) + forgone
@@ -111,6 +119,8 @@ func (e *Engine) usageOf(nic portID) (u usage, seen interval) {
 
 func (u *usage) add(plane *usage) {
 	u.toHost += plane.toHost
+	u.everToHost += plane.everToHost
+	u.everForgone += plane.everForgone
 	u.fromHost += plane.fromHost
 	u.forgone += plane.forgone
 	u.marks += plane.marks
@@ -122,6 +132,7 @@ func (u *usage) add(plane *usage) {
 		u.levelLoad = plane.levelLoad
 	}
 	u.peakLoad = max(u.peakLoad, plane.peakLoad)
+	u.stalledAt = max(u.stalledAt, plane.stalledAt)
 	u.busyAt = max(u.busyAt, plane.busyAt)
 }
 

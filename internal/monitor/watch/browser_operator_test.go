@@ -118,6 +118,7 @@ func TestTheCulpritComesFirstWithThePausesThatItSends(t *testing.T) {
 
 func TestLookingUpAHostOrAJob(t *testing.T) {
 	c := openConsole(t, stormyRig(t))
+	Await(c.Tab, `document.querySelectorAll("#map .affected").length === 20`)
 	c.search("h1")
 	AwaitText(c.Tab, "#found", "Host h1 is affected now", "pause-storm at h5:1")
 	AwaitText(c.Tab, "#ports tr:first-child button", "h1:1")

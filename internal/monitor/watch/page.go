@@ -85,16 +85,33 @@ func (r *reading) add(s sample) {
 type mapFrame struct {
 	Readings []reading            `json:"readings"`
 	Places   map[int][]portGauges `json:"places"` // by incident
+	// Affected are the cells of the hosts of the incident that was asked for, some of which only look idle.
+	Affected []fabricmap.Gauge `json:"affected"`
+}
+
+func (w *Watcher) affectedCells(incident int) []fabricmap.Gauge {
+	w.lock.Lock()
+	hosts := w.engine.HostsOf(incident)
+	w.lock.Unlock()
+	cells := []fabricmap.Gauge{}
+	for _, name := range hosts {
+		if node, err := w.picture.Graph.Device(name); err == nil {
+			cells = append(cells, w.picture.CellOf[node])
+		}
+	}
+	slices.Sort(cells)
+	return slices.Compact(cells)
 }
 
 func (w *Watcher) mapFrame(v *view, q *query) (m mapFrame) {
 	const mostPlaced = 50
 	h := w.history
 	serial := q.number("frame", everything, math.MaxInt32)
+	incident := q.number("incident", everything, math.MaxInt32)
 	if w.picture == nil {
 		return m
 	}
-	m = mapFrame{make([]reading, w.picture.Gauges()), map[int][]portGauges{}}
+	m = mapFrame{make([]reading, w.picture.Gauges()), map[int][]portGauges{}, w.affectedCells(incident)}
 	h.lock.RLock()
 	defer h.lock.RUnlock()
 	for id, s := range h.samplesAt(serial) {

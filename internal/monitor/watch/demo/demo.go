@@ -60,6 +60,10 @@ func Options(ctx context.Context, every time.Duration) (o watch.Options, err err
 	if p.Recording, err = simcounters.Of(result); err != nil {
 		return o, err
 	}
+	// A switch takes only times of the order that the slowed clock makes of these.
+	const toRealTimes = 100
+	s.PFC.Watchdog.Detection = new(*s.PFC.Watchdog.Detection * toRealTimes)
+	s.PFC.Watchdog.Restoration *= toRealTimes
 	if p.changed, err = configurations(s); err != nil {
 		return o, err
 	}

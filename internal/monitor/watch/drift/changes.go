@@ -58,6 +58,9 @@ func inWords(differences []check.Difference) (sentences []string) {
 	alike := map[check.Difference][]string{}
 	var firsts []check.Difference
 	for _, d := range differences {
+		if max(d.A, d.B) == "off" && min(d.A, d.B) == "not set" { // which come to the same
+			continue
+		}
 		key := check.Difference{What: d.What, A: d.A, B: d.B}
 		if alike[key] == nil {
 			firsts = append(firsts, d)

@@ -44,8 +44,9 @@ class LiveMap extends FabricMap {
     super.pin(mark, mark === this.run.marks[0] ? `${mark.id} · ${shorten(mark.label, 48)}` : String(mark.id), taken);
   }
 
-  /** @param {{readings: number[][], places: Record<number, Port[]>}} frame @param {Incident[]} incidents The first is in focus. @param {string} measure */
-  update({ readings, places }, incidents, measure) {
+  /** @param {{readings: number[][], places: Record<number, Port[]>, affected: number[]}} frame @param {Incident[]} incidents The first is in focus. @param {string} measure */
+  update({ readings, places, affected }, incidents, measure) {
+    const isAffected = new Set(affected);
     this.run.readings = readings;
     this.deepest = Math.max(...readings.map((_, gauge) => this.run.reading(0, gauge).queued));
     this.show(0, measure);
@@ -53,6 +54,7 @@ class LiveMap extends FabricMap {
       const { known, down } = this.run.reading(0, gauge);
       shape.classList.toggle("unseen", known === 0);
       shape.classList.toggle("down", down > 0);
+      shape.classList.toggle("affected", isAffected.has(gauge));
     });
     this.run.marks = incidents.slice(0, 8).map(({ id, code, culprit }) => ({ id, label: `${code} at ${culprit}`, ports: places[id] ?? [] }));
     this.mark(0, this.run.marks[0]?.ports.slice(0, 2) ?? []);
@@ -61,7 +63,7 @@ class LiveMap extends FabricMap {
 
     const legend = byId("legend");
     drawLegend(legend, measure, this.deepest, false);
-    for (const [key, words] of [["swatch dashed", "link down"], ["unseen-key", "not seen"]]) {
+    for (const [key, words] of [["swatch dashed", "link down"], ["unseen-key", "not seen"], ["affected-key", "host affected"]]) {
       const entry = addHTML(legend, "span");
       addHTML(entry, "span", key);
       entry.append(words);

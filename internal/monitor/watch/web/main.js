@@ -54,7 +54,7 @@ async function updateFabric(chosenIncident) {
   plotFabric(byId("plots"), frames, map !== undefined, cursor);
   const present = told.filter(({ start_ns: start, end_ns: end }) => (past ? start <= past.end_ns && (end ?? Infinity) >= past.start_ns : end === null));
   present.sort((a, b) => Number(b.id === chosenIncident) - Number(a.id === chosenIncident));
-  map?.update(await ask("page/map", { frame: past?.serial }), present, measure.value);
+  map?.update(await ask("page/map", { frame: past?.serial, incident: present[0]?.id }), present, measure.value);
   const gauge = numberInAddress(address.chosen.part);
   map?.select(gauge);
   const part = map?.shapes[gauge] ? { gauge, name: map.run.name(gauge) } : undefined;
