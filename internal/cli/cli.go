@@ -37,7 +37,7 @@ Exit status: 0 if all is well, 1 if it ran and found trouble, 2 for bad input or
 		PersistentPreRun: confineMemory,
 	}
 	addGroup(root, "Simulate", simCommand(), exampleCommand(), compareCommand(), sweepCommand(), tuneCommand(),
-		reproduceCommand(), schemaCommand())
+		plotCommand(), reproduceCommand(), schemaCommand())
 	addGroup(root, "Check and configure a real fabric", checkCommand(), importCommand(), planCommand(), routeCommand(),
 		bgpCommand())
 	addGroup(root, "Measure and watch it", watchCommand(), diagnoseCommand(), agentCommand(), pingCommand(),

@@ -47,7 +47,7 @@ func paceOf(cmd *cobra.Command) pace {
 		return covered
 	case slices.Contains([]string{"reproduce", "sweep", "tune"}, name):
 		return slow
-	case slices.Contains([]string{"check", "compare", "decode", "diagnose", "example", "help", "import", "plan", "route", "schema", "sim", "version"}, name):
+	case slices.Contains([]string{"check", "compare", "plot", "decode", "diagnose", "example", "help", "import", "plan", "route", "schema", "sim", "version"}, name):
 		return quick
 	}
 	return unlisted

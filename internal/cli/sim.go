@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 	"slices"
 	"strconv"
 
@@ -79,7 +80,7 @@ Exit status: 0 if every flow and job is done, 1 if one is not or a finding is an
 			if err := f.logs.read(cmd); err != nil {
 				return err
 			}
-			return f.run(cmd, input)
+			return f.run(cmd, args[0], input)
 		},
 	}
 	f.declareInput(cmd)
@@ -161,7 +162,7 @@ func (f *simFlags) load(cmd *cobra.Command, path string) (load.Input, error) {
 	return input, nil
 }
 
-func (f *simFlags) run(cmd *cobra.Command, input load.Input) error {
+func (f *simFlags) run(cmd *cobra.Command, path string, input load.Input) error {
 	ctx, stop := untilInterrupted(cmd)
 	defer stop()
 	ctx, release := machine.Guard(ctx)
@@ -192,7 +193,7 @@ func (f *simFlags) run(cmd *cobra.Command, input load.Input) error {
 	f.logs.warnOfMismatches(cmd, run.Summary.Jobs)
 
 	// The summary is shown even if the files cannot be written.
-	saveErr := f.save(cmd, run)
+	saveErr := f.save(cmd, path, run)
 	if err := cmp.Or(saveErr, f.print(cmd.OutOrStdout(), &run.Summary)); err != nil {
 		return err
 	}
@@ -203,12 +204,25 @@ func (f *simFlags) run(cmd *cobra.Command, input load.Input) error {
 	return troubleIf(runfolder.HasTrouble(&run.Summary))
 }
 
-func (f *simFlags) save(cmd *cobra.Command, run *simulate.Run) error {
-	writeReport := func(w io.Writer) error { return report.HTML(w, run.Result, run.Timeline, f.logs.tests...) }
-	if err := run.Save(writeReport); err != nil {
+func (f *simFlags) save(cmd *cobra.Command, path string, run *simulate.Run) error {
+	makeReport := func() runfolder.Report {
+		return report.RunPage(report.Run{
+			Result: run.Result, Timeline: run.Timeline, Tests: f.logs.tests,
+			File: filepath.Base(path), Changes: f.changes(),
+		})
+	}
+	if err := run.Save(makeReport); err != nil {
 		return err
 	}
 	return commitResults(cmd, &run.Batch)
+}
+
+// changes are the flags that may make a scenario's description untrue.
+func (f *simFlags) changes() []string {
+	if f.topology == "" {
+		return f.sets
+	}
+	return append([]string{"the fabric of " + filepath.Base(f.topology)}, f.sets...)
 }
 
 func (f *simFlags) print(w io.Writer, summary *sim.Summary) error {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"runtime/debug"
 	"slices"
@@ -19,6 +18,7 @@ import (
 	"github.com/sluice/sluice/internal/model"
 	"github.com/sluice/sluice/internal/report"
 	"github.com/sluice/sluice/internal/study/sweep"
+	"github.com/sluice/sluice/internal/web/plot"
 	"github.com/sluice/sluice/scenario"
 )
 
@@ -101,7 +101,7 @@ func (f *sweepFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	folder, err := openFolder(cmd, outfile.Sweep, f.out, sweep.GridFile,
-		resultsFile, pointsFile, sizesFile, controlsFile, sweepSummaryFile, studyReportFile)
+		resultsFile, pointsFile, sizesFile, controlsFile, sweepSummaryFile, studyReportFile, plot.File)
 	if err != nil {
 		return err
 	}
@@ -277,11 +277,13 @@ func (f *sweepFlags) runPending(ctx context.Context, cmd *cobra.Command, folder 
 }
 
 func saveSweep(cmd *cobra.Command, folder *sweep.Folder, results *sweep.Results) error {
+	page := report.SweepPage(results)
 	return writeOutputs(cmd, folder, results.Pending > 0,
 		output{resultsFile, results.WriteCSV},
 		output{pointsFile, results.WritePointsCSV},
 		output{sizesFile, results.WriteSizesCSV},
 		output{controlsFile, results.WriteControlsCSV},
-		output{studyReportFile, func(w io.Writer) error { return report.SweepHTML(w, results) }},
+		output{plot.File, page.WritePlots},
+		output{studyReportFile, page.WriteHTML},
 		output{sweepSummaryFile, outfile.JSON(results)})
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -20,6 +19,7 @@ import (
 	"github.com/sluice/sluice/internal/report"
 	"github.com/sluice/sluice/internal/study/sweep"
 	"github.com/sluice/sluice/internal/study/tune"
+	"github.com/sluice/sluice/internal/web/plot"
 )
 
 type tuneFlags struct {
@@ -66,8 +66,11 @@ Exit status: 0 if the winner is better beyond noise and within the limits, 1 if 
 	flags.Float64Var(&f.lossPercent, "throughput-loss", 10, "give up at most this `percentage` of bulk throughput")
 	flags.StringSliceVar(&f.keep, "keep", nil,
 		"leave these `keys` as they are; a part of one will do, such as alpha, ecn or cc")
-	flags.IntVar(&f.runs, "runs", 500, "simulate each workload at most `N` times")
-	flags.IntVar(&f.seeds, "seeds", 10, "test the winner on `N` seeds")
+	const testSeeds = 10
+	flags.IntVar(&f.runs, "runs", 500, fmt.Sprintf(
+		"simulate each workload at most `N` times; the least is %d with %d seeds, and %d with 2",
+		tune.LeastRuns(testSeeds), testSeeds, tune.LeastRuns(2)))
+	flags.IntVar(&f.seeds, "seeds", testSeeds, "test the winner on `N` seeds")
 	flags.StringVar(&f.chip, "chip", "", "plan the switches too, for this chip: a `profile`'s name, or a file")
 	flags.StringVar(&f.system, "os", "", "write for this `system`: sonic or nvue (default sonic)")
 	flags.StringVar(&f.out, "out", "", "keep the runs, report.html and the winner in this `folder`")
@@ -141,8 +144,8 @@ func (f *tuneFlags) run(cmd *cobra.Command, paths []string) error {
 	if err := outfile.CheckSetAside(filepath.Join(dir, winnerDir)); err != nil {
 		return err
 	}
-	folder, err := openFolder(cmd, outfile.Tuning, dir, tuneFile, trialsFile, studyReportFile, winnerDir,
-		sweep.GridFile)
+	folder, err := openFolder(cmd, outfile.Tuning, dir, tuneFile, trialsFile, studyReportFile, plot.File,
+		winnerDir, sweep.GridFile)
 	if err != nil {
 		return err
 	}
@@ -183,10 +186,12 @@ func (f *tuneFlags) save(cmd *cobra.Command, folder *sweep.Folder, tuner *tune.T
 	if err != nil {
 		return err
 	}
+	page := report.TunePage(result)
 	err = writeOutputs(cmd, folder, false,
 		output{tuneFile, outfile.JSON(result)},
 		output{trialsFile, result.WriteCSV},
-		output{studyReportFile, func(w io.Writer) error { return report.TuneHTML(w, result) }})
+		output{plot.File, page.WritePlots},
+		output{studyReportFile, page.WriteHTML})
 	if err != nil {
 		return err
 	}

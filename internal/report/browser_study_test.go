@@ -3,11 +3,18 @@
 package report
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+
+	"github.com/sluice/sluice/internal/study/compare"
+	"github.com/sluice/sluice/internal/study/runfolder"
 	"github.com/sluice/sluice/internal/study/sweep"
 	"github.com/sluice/sluice/internal/study/tune"
+	"github.com/sluice/sluice/internal/testing/browsertest"
 )
 
 func TestBrowserDrawsASweepWithItsValuesAsText(t *testing.T) {
@@ -24,27 +31,19 @@ func TestBrowserDrawsASweepWithItsValuesAsText(t *testing.T) {
 			})
 		}
 	}
-	var page strings.Builder
-	if err := SweepHTML(&page, r); err != nil {
-		t.Fatal(err)
-	}
-	b := open(t, page.String())
-	if b.Count(".swatch") != 2 || b.Count(".dot") != 10 || b.Count(".interval") != 10 || b.Count("img") != 0 ||
-		b.Text("h1") != hostileNames[0] ||
+	b := open(t, htmlOf(t, SweepPage(r)))
+	if b.Count(".picture .entry") != 3 || b.Count(".dot") != 10 || b.Count(".interval") != 10 || b.Count("img") != 0 ||
+		!strings.HasSuffix(b.Text(".based-on"), hostileNames[0]) ||
 		b.Text("td") != hostileNames[0] {
-		t.Errorf("%d lines, %d dots, %d intervals under %q",
-			b.Count(".swatch"), b.Count(".dot"), b.Count(".interval"), b.Text("h1"))
+		t.Errorf("%d entries in the legend, %d dots, %d intervals under %q",
+			b.Count(".picture .entry"), b.Count(".dot"), b.Count(".interval"), b.Text("h1"))
 	}
 }
 
 func TestBrowserShowsDesignsAndSortsThem(t *testing.T) {
-	var page strings.Builder
-	if err := SweepHTML(&page, threeFabrics(hostileNames[0])); err != nil {
-		t.Fatal(err)
-	}
-	b := open(t, page.String())
-	if b.Count("#design-plots .dot") != 3 || b.Count("#design-plots .ring") != 2 || b.Count("img") != 0 {
-		t.Errorf("%d designs, %d with a ring", b.Count("#design-plots .dot"), b.Count("#design-plots .ring"))
+	b := open(t, htmlOf(t, SweepPage(threeFabrics(hostileNames[0]))))
+	if b.Count("#designs .dot") != 3 || b.Count("#designs .ring") != 2 || b.Count("img") != 0 {
+		t.Errorf("%d designs, %d with a ring", b.Count("#designs .dot"), b.Count("#designs .ring"))
 	}
 	const first = "#designs tbody td"
 	for _, want := range []string{"16", hostileNames[0]} { // 900 us is less than 1.2 ms
@@ -63,17 +62,65 @@ func TestBrowserDrawsASearch(t *testing.T) {
 		Settings:  []tune.Setting{{Key: "a", Start: hostileNames[1]}},
 		Workloads: []tune.Scores{{Name: hostileNames[0]}},
 		Trials: []tune.Trial{
-			{Stage: tune.Search, Latency: -0.5, Throughput: 0.1, OnFront: true, Values: hostileNames[:1]},
+			{Stage: tune.Search, Latency: -0.5, Throughput: 0.1, Objective: -0.4, Rejected: hostileNames[2], OnFront: true, Values: hostileNames[:1]},
 			{Stage: tune.Test, Latency: 7},
 		},
 	}
-	var page strings.Builder
-	if err := TuneHTML(&page, r); err != nil {
-		t.Fatal(err)
-	}
-	b := open(t, page.String())
+	b := open(t, htmlOf(t, TunePage(r)))
 	if b.Count(".dot") != 4 || b.Count("img") != 0 || !strings.Contains(b.Text(".verdict"), "within noise") ||
-		!strings.Contains(b.Text("figcaption"), "cut off") {
+		!strings.Contains(b.Text(".picture"), "cut off") {
 		t.Errorf("%d dots; %s", b.Count(".dot"), b.Text(".verdict"))
 	}
+	b.pointAndClick(".dot")
+	if !strings.HasSuffix(b.Text("#tip"), "Rejected: "+hostileNames[2]) || !strings.Contains(b.Text("#tables"), hostileNames[2]) {
+		t.Errorf("the rejected trial has the tip %q, or is not in a table", b.Text("#tip"))
+	}
+}
+
+func TestBrowserShowsASweepsBestPointInNumericOrder(t *testing.T) {
+	b := open(t, htmlOf(t, SweepPage(threeFabrics("8"))))
+	ticks := b.texts("#results .x-tick")
+	if !slices.Equal(ticks, []string{"4", "8", "16"}) || strings.Contains(b.Text("main"), "95%") {
+		t.Errorf("the ticks are %q, or one seed has intervals", ticks)
+	}
+	if !b.isAround("#results .ring", "#results .dot:nth-last-child(1 of .dot)") ||
+		!strings.HasSuffix(b.Text(".figures div"), "spines=16") || b.Text("#tables tr.marked td") != "16" {
+		t.Errorf("the best point is not ringed, or is not %q", b.Text(".figures div"))
+	}
+	b.Do(chromedp.Focus(chromedp.CSS("#tables th button")), chromedp.KeyEvent(kb.Enter))
+	if order := b.texts("#tables td:first-child"); !slices.Equal(order, []string{"4", "8", "16"}) {
+		t.Errorf("sorted by keyboard, the rows are %q", order)
+	}
+	if data := string(b.Download("#results button.csv", "step-ns.csv")); !strings.Contains(data, "\n,16,900000,true\n") {
+		t.Errorf("the data are:\n%s", data)
+	}
+	b.Do(chromedp.EmulateViewport(380, 800))
+	b.checkDrawing()
+}
+
+func TestBrowserDrawsTwoRunsOverEachOther(t *testing.T) {
+	browsertest.Find(t)
+	var runs [2]runfolder.Run
+	var layers [2]Layer
+	for i, algorithm := range []string{"none", "hpcc"} {
+		result, frames := record(t, "cc: {algorithm: "+algorithm+"}"+
+			strings.Replace(jobsAndAFailure, "workload:", "workload:\n  - incast: {senders: 3, size: 300KB}", 1))
+		plots := RunPage(Run{Result: result, Timeline: frames}).plots
+		runs[i] = runfolder.Run{Dir: hostileNames[i+1], Summary: result.Summary, Scenario: result.Scenario, Plots: plots}
+		layers[i] = Layer{Name: runs[i].Dir, Summary: &result.Summary, Plots: plots}
+	}
+	b := open(t, htmlOf(t, ComparisonPage(compare.Runs(&runs[0], &runs[1]), layers[0], layers[1])))
+	for _, name := range []string{"slowdown-by-size-p99", "deepest-queue", "rate", "iteration-time-across"} {
+		names := b.texts(named(name) + " .entry")
+		lines := evaluate[[]string](b, `[...document.querySelectorAll("`+named(name)+` .line")].map((line) => line.getAttribute("d"))`)
+		if len(lines) != 2 || lines[0] == lines[1] || names[0] != "A: "+hostileNames[1] || names[1] != "B: "+hostileNames[2] {
+			t.Errorf("%s has %d lines, for %q", name, len(lines), names)
+		}
+	}
+	if len(b.texts(named("step-across")+" .y-tick")) != 2 || b.Count(named("rate")+" .sign-of-failure") != 1 ||
+		!strings.Contains(b.Text("#differences"), "cc.algorithm") || !strings.Contains(b.Text("#tables"), "Queues") {
+		t.Error("a step's rows, the failure or a table is missing")
+	}
+	b.Do(chromedp.EmulateViewport(380, 800))
+	b.checkDrawing()
 }

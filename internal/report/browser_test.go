@@ -61,13 +61,17 @@ func (b *tab) takePicture() {
 func (b *tab) checkDrawing() {
 	b.Helper()
 	for what, expression := range map[string]string{
-		"values that are not numbers": `document.querySelector("main").outerHTML.match(/.{0,60}(NaN|undefined|Infinity|ZgotmplZ)/g) ?? []`,
+		"values that are not numbers": `document.querySelector("main").outerHTML.replace(/<div class="csv".*/g, "").match(/.{0,60}(NaN|undefined|Infinity|ZgotmplZ)/g) ?? []`,
 		"names that overlap": `[...document.querySelectorAll("#map .name")].filter((a, i, all) => all.slice(0, i).some((b) => {
 			const [p, q] = [a.getBBox(), b.getBBox()];
 			return p.x < q.x + q.width && q.x < p.x + p.width && p.y < q.y + q.height && q.y < p.y + p.height;
 		})).map((name) => name.textContent)`,
 		"cells too small to see": `[...document.querySelectorAll("#map .cell")].filter((cell) => cell.getBBox().width < 4).map((cell) => cell.outerHTML)`,
-		"a sideways scroll bar":  `document.documentElement.scrollWidth > innerWidth ? ["page"] : []`,
+		"texts beyond their plot": `[...document.querySelectorAll(".plot text")].filter((text) => {
+			const [p, q] = [text.getBoundingClientRect(), text.ownerSVGElement.getBoundingClientRect()];
+			return p.left < q.left - 1 || p.right > q.right + 1 || p.top < q.top - 1 || p.bottom > q.bottom + 1;
+		}).map((text) => text.textContent)`,
+		"a sideways scroll bar": `document.documentElement.scrollWidth > innerWidth ? ["page"] : []`,
 	} {
 		if found := evaluate[[]string](b, expression); len(found) > 0 {
 			b.Errorf("%d %s, such as %s", len(found), what, found[0])
@@ -93,7 +97,7 @@ func TestBrowserShowsEveryKindOfRun(t *testing.T) {
 			result, frames := record(t, yaml)
 			b := open(t, render(t, result, frames))
 			titles := evaluate[[]string](b,
-				`[...document.querySelectorAll("h2, figcaption")].map((title) => title.textContent)`)
+				`[...document.querySelectorAll("h2, .picture .title")].map((title) => title.textContent)`)
 			if slices.Contains(titles, "Jobs over time") != strings.Contains(yaml, "job:") {
 				t.Errorf("the titles are %q", titles)
 			}
@@ -146,7 +150,14 @@ func TestBrowserFollowsAStormFromItsFinding(t *testing.T) {
 	b.Click(".finding .onset")
 	clock := b.Text("#clock")
 	paused := b.pausedCells()
-	if !strings.HasPrefix(clock, "1.0") || paused > 1 || b.Count("#map .halo") < 25 {
+	if selected := b.Text("#selected"); !strings.HasSuffix(selected, "leaf0 → h0") {
+		t.Errorf("%q, which is not the direction that the NIC pauses", selected)
+	}
+	b.press(kb.ArrowLeft)
+	if before := b.pausedCells(); before > 0 {
+		t.Errorf("%d devices are paused before it is first seen", before)
+	}
+	if !strings.HasPrefix(clock, "1.") || paused != 1 || b.Count("#map .halo") < 25 {
 		t.Errorf("the storm is first seen at %s, with %d devices paused and %d highlights",
 			clock, paused, b.Count("#map .halo"))
 	}

@@ -27,3 +27,25 @@ func evaluate[T bool | int | float64 | string | []string](b *tab, expression str
 	b.Helper()
 	return browsertest.Evaluate[T](b.Tab, expression)
 }
+
+func (b *tab) texts(selector string) []string {
+	b.Helper()
+	return evaluate[[]string](b, `[...document.querySelectorAll("`+selector+`")].map((element) => element.textContent)`)
+}
+
+// named selects a plot.
+func named(name string) string { return "[data-name='" + name + "']" }
+
+// isAround reports whether the middle of the inner element lies within the outer one.
+func (b *tab) isAround(outer, inner string) bool {
+	b.Helper()
+	sides := b.box(outer)
+	x, y := b.middle(inner)
+	return sides[0] <= x && x <= sides[1] && sides[2] <= y && y <= sides[3]
+}
+
+func (b *tab) middle(selector string) (x, y float64) {
+	b.Helper()
+	sides := b.box(selector)
+	return (sides[0] + sides[1]) / 2, (sides[2] + sides[3]) / 2
+}

@@ -20,29 +20,60 @@ const (
 	absent            = "-"
 )
 
+// comparisonPage writes for a terminal, and keeps what it wrote for the page in HTML.
 type comparisonPage struct {
 	terminal
 	*compare.Comparison
+
+	tables      []htmlTable
+	differences int // how many of the tables are about the scenarios and the findings
+	remarks     []string
 }
 
 // Comparison writes two runs side by side for a terminal.
 func Comparison(w io.Writer, c *compare.Comparison) error {
-	p := &comparisonPage{Comparison: c}
-	for _, section := range []func(){
-		p.sides,
-		p.engines,
-		p.scenario,
-		p.findings,
-		p.jobs,
-		p.figures,
-		p.slowdown,
-		p.timeSpent,
-		p.flows,
-	} {
-		section()
-	}
-	_, err := p.WriteTo(w)
+	_, err := comparisonText(c).WriteTo(w)
 	return err
+}
+
+func comparisonText(c *compare.Comparison) *comparisonPage {
+	p := &comparisonPage{Comparison: c}
+	for _, line := range p.sideLines("  ") {
+		p.WriteString(line + "\n")
+	}
+	p.engines()
+	p.scenario()
+	p.findings()
+	p.differences = len(p.tables)
+	p.jobs()
+	p.figures()
+	p.queues()
+	p.slowdown()
+	p.timeSpent()
+	p.flows()
+	return p
+}
+
+// table has its title at the head of its first column.
+func (p *comparisonPage) table(textColumns int, header []string, rows [][]string) {
+	if len(rows) == 0 {
+		return
+	}
+	p.terminal.table(header, rows)
+	t := htmlTable{Title: header[0], Header: append([]string{""}, header[1:]...), TextColumns: textColumns}
+	t.addAll(rows)
+	p.tables = append(p.tables, t)
+}
+
+// footnote belongs to the last table.
+func (p *comparisonPage) footnote(text string) {
+	p.WriteString("  " + text + "\n")
+	p.tables[len(p.tables)-1].Note = text
+}
+
+func (p *comparisonPage) remark(text, indent string) {
+	p.WriteString("\n" + wrap(text, indent) + "\n")
+	p.remarks = append(p.remarks, text)
 }
 
 // printable keeps a folder's text from breaking a table or driving the terminal.
@@ -55,12 +86,12 @@ func printable(text string) string {
 	}, text)
 }
 
-func (p *comparisonPage) sides() {
+func (p *comparisonPage) sideLines(afterLetter string) (lines []string) {
 	for i, side := range []compare.Side{p.A, p.B} {
-		fmt.Fprintf(p, "%c  %s: %s of %s done%s\n", 'A'+i, printable(side.Folder),
-			wording.Grouped(side.Flows-side.Unfinished),
-			counted(side.Flows, "flow"), endings[side.Ended])
+		lines = append(lines, fmt.Sprintf("%c%s%s: %s of %s done%s", 'A'+i, afterLetter, printable(side.Folder),
+			wording.Grouped(side.Flows-side.Unfinished), counted(side.Flows, "flow"), endings[side.Ended]))
 	}
+	return lines
 }
 
 func (p *comparisonPage) engines() {
@@ -80,21 +111,23 @@ func (p *comparisonPage) engines() {
 		notes = append(notes, doubtsOf("B", p.B.Unreliable))
 	}
 	for _, note := range notes {
-		p.WriteString("\n" + wrap(note, "") + "\n")
+		p.remark(note, "")
 	}
 }
 
 func (p *comparisonPage) scenario() {
 	if len(p.Scenario) == 0 {
-		p.WriteString("\nThe scenarios are the same.\n")
+		p.remark("The scenarios are the same.", "")
 	}
 	var rows [][]string
 	for _, d := range p.Scenario[:min(len(p.Scenario), differencesListed)] {
 		a, b := fromDifference(cmp.Or(printable(d.A), absent), cmp.Or(printable(d.B), absent))
 		rows = append(rows, []string{printable(d.Key), wording.Clip(a, longestValue), wording.Clip(b, longestValue)})
 	}
-	p.table([]string{"Scenario", "A", "B"}, rows)
-	p.leftOut(len(p.Scenario)-len(rows), "--json lists all")
+	p.table(3, []string{"Scenario", "A", "B"}, rows)
+	if rest := len(p.Scenario) - len(rows); rest > 0 {
+		p.footnote(wording.AndMoreGrouped("", rest) + "; --json lists all")
+	}
 }
 
 // fromDifference drops the words that two long values begin with, which would be all that is shown.
@@ -126,39 +159,55 @@ func (p *comparisonPage) findings() {
 	add("only in A", p.Findings.OnlyA)
 	add("only in B", p.Findings.OnlyB)
 	add("in both", p.Findings.Both)
-	p.table([]string{"Findings"}, rows)
+	p.table(2, []string{"Findings"}, rows)
 	if rows == nil {
-		p.WriteString("\nNeither run has a finding.\n")
+		p.remark("Neither run has a finding.", "")
 	}
 }
 
 func (p *comparisonPage) figures() {
-	p.table([]string{"Figures", "A", "B", "change"}, figureRows(p.Figures))
+	p.table(1, []string{"Figures", "A", "B", "change"}, figureRows(p.Figures))
 	if p.A.Unfinished+p.B.Unfinished > 0 {
-		p.WriteString(
-			"  Slowdown and completion count only the flows that are done, so a run that fails can look faster.\n")
+		p.footnote("Slowdown and completion count only the flows that are done, so a run that fails can look faster.")
 	}
 }
 
 func (p *comparisonPage) timeSpent() {
 	if p.A.Flows+p.B.Flows > 0 {
-		p.table([]string{"Flow time", "A", "B", "change"}, figureRows(p.TimeSpent))
+		p.table(1, []string{"Flow time", "A", "B", "change"}, figureRows(p.TimeSpent))
 	}
+}
+
+func (p *comparisonPage) queues() {
+	rows := figureRows(p.Queues.Figures)
+	for _, port := range p.Queues.Ports {
+		label := wording.Clip(printable("peak at "+port.Port+", to "+port.Peer), 2*longestName)
+		peak := compare.Figure{Label: label, Unit: compare.Bytes, A: port.A, B: port.B, Change: port.Change}
+		rows = append(rows, figureRow(peak))
+	}
+	p.table(1, []string{"Queues", "A", "B", "change"}, rows)
 }
 
 func figureRows(figures []compare.Figure) (rows [][]string) {
 	for _, f := range figures {
-		changed := change(f.Change)
-		switch {
-		case f.A == nil || f.B == nil:
-		case f.Unit == compare.Share && *f.A != *f.B:
-			changed = fmt.Sprintf("%+.1f points", 100*(*f.B-*f.A))
-		case f.Change == nil:
-			changed = "from 0"
-		}
-		rows = append(rows, []string{f.Label, amount(f.A, f.Unit), amount(f.B, f.Unit), changed})
+		rows = append(rows, figureRow(f))
 	}
 	return rows
+}
+
+func figureRow(f compare.Figure) []string {
+	return []string{f.Label, amount(f.A, f.Unit), amount(f.B, f.Unit), changeOf(f)}
+}
+
+func changeOf(f compare.Figure) string {
+	switch {
+	case f.A == nil || f.B == nil:
+	case f.Unit == compare.Share && *f.A != *f.B:
+		return fmt.Sprintf("%+.1f points", 100*(*f.B-*f.A))
+	case f.Change == nil:
+		return "from 0"
+	}
+	return change(f.Change)
 }
 
 func amount(value *float64, unit compare.Unit) string {
@@ -172,6 +221,8 @@ func amount(value *float64, unit compare.Unit) string {
 		return rate(*value)
 	case compare.GBps:
 		return ratio(*value) + " GB/s"
+	case compare.Bytes:
+		return size(int64(math.Round(*value)))
 	case compare.Ratio:
 		return ratio(*value)
 	case compare.Share:
@@ -213,7 +264,7 @@ func (p *comparisonPage) slowdown() {
 			amount(tailA, compare.Ratio), amount(tailB, compare.Ratio), change(compare.Change(tailA, tailB)),
 		})
 	}
-	p.table([]string{"Slowdown by size", "flows A", "flows B", "p50 A", "p50 B", "change", "p99 A", "p99 B", "change"},
+	p.table(1, []string{"Slowdown by size", "flows A", "flows B", "p50 A", "p50 B", "change", "p99 A", "p99 B", "change"},
 		rows)
 }
 
@@ -223,7 +274,7 @@ func (p *comparisonPage) flows() {
 		return
 	}
 	if c == nil {
-		p.WriteString("\nThe runs have different flows, so these are not compared one by one.\n")
+		p.remark("The runs have different flows, so these are not compared one by one.", "")
 		return
 	}
 	text := fmt.Sprintf("Flows in B: %s faster, %s slower, %s within %g%%",
@@ -234,9 +285,9 @@ func (p *comparisonPage) flows() {
 			text += ", " + wording.Grouped(flows) + where
 		}
 	}
-	p.WriteString("\n" + wrap(text+".", "  ") + "\n")
-	p.table([]string{"Most worsened", "from", "to", "A", "B", "time per byte"}, flowRows(c.Worse))
-	p.table([]string{"Most improved", "from", "to", "A", "B", "time per byte"}, flowRows(c.Better))
+	p.remark(text+".", "  ")
+	p.table(3, []string{"Most worsened", "from", "to", "A", "B", "time per byte"}, flowRows(c.Worse))
+	p.table(3, []string{"Most improved", "from", "to", "A", "B", "time per byte"}, flowRows(c.Better))
 }
 
 func flowRows(flows []compare.FlowChange) (rows [][]string) {

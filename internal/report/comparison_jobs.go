@@ -21,13 +21,13 @@ func (p *comparisonPage) jobs() {
 				change(c.Change),
 			})
 		}
-		p.table([]string{"Job " + jobName(job.Name), "A", "B", "change"}, rows)
+		p.table(1, []string{"Job " + jobName(job.Name), "A", "B", "change"}, rows)
 		if rest := len(job.Collectives) - len(listed); rest > 0 {
-			fmt.Fprintf(p, "  and %s; --json lists all\n", counted(rest, "more row"))
+			p.footnote("and " + counted(rest, "more row") + "; --json lists all")
 		}
 	}
 	if rest := len(p.Jobs) - len(shown); rest > 0 {
-		fmt.Fprintf(p, "\nAnd %s; --json lists all\n", counted(rest, "more job"))
+		p.remark("And "+counted(rest, "more job")+"; --json lists all", "")
 	}
 }
 

@@ -1,13 +1,13 @@
 package report
 
 import (
-	"embed"
+	"cmp"
 	"html/template"
-	"io"
 	"slices"
+	"strings"
 
+	"github.com/sluice/sluice/internal/device/fabricmap"
 	"github.com/sluice/sluice/internal/device/timeline"
-	"github.com/sluice/sluice/internal/files/wording"
 	"github.com/sluice/sluice/internal/format/nccl"
 	"github.com/sluice/sluice/internal/web"
 	"github.com/sluice/sluice/scenario"
@@ -22,20 +22,24 @@ const (
 	longestText   = 2000
 )
 
-//go:embed web
-var embedded embed.FS
-
-var assets = web.Folder{Files: embedded, Name: "web"}
-
 // runScripts follow the shared ones in a run's report, in this order.
 var runScripts = []string{
-	"run", "timeplots", "jobs", "steps", "measured", "uplinks", "slowdown", "traces", "player", "findings", "main",
+	"download", "plots", "run", "timeplots", "portplots", "mapfile", "search", "steps", "player", "findings", "main",
+}
+
+// Run is what a report is made of.
+type Run struct {
+	*sim.Result
+	Timeline *timeline.Timeline
+	Tests    []nccl.Test // to set beside its jobs
+	// File is the name of the scenario's file, and Changes are what the command line made different from it.
+	File    string
+	Changes []string
 }
 
 // document is what web/page.html shows.
 type document struct {
-	Description         string
-	Setup               []string
+	frontMatter
 	Verdict             verdict
 	Findings            []numberedFinding
 	MoreFindings        int
@@ -52,78 +56,103 @@ type document struct {
 	HasFlows            bool
 	IsFast              bool
 
+	MeasuredPlots, JobPlots, TracePlots, SelectionPlots, FabricPlots []plotView
+	UplinkPlots, SlowdownPlots, TimeSpentPlots                       []plotView
+
 	Data     pageData
 	Readings template.HTML // base64, which escaping would only make longer
-	web.Assets
+	Ports    portList
 }
 
 // pageData is what the scripts read; web/run.js has the same types.
 type pageData struct {
-	Map      web.MapData    `json:"map"`
-	Marks    []markData     `json:"marks"` // by finding
-	Time     timeData       `json:"time"`
-	Slowdown slowdownData   `json:"slowdown"`
-	Jobs     []jobData      `json:"jobs"`
-	Measured []measuredData `json:"measured"`
-	Outages  []outageData   `json:"outages"`
-	Uplinks  []balanceData  `json:"uplinks"`
-	Traces   []tracePlot    `json:"traces"`
+	Map   web.MapData     `json:"map"`
+	Marks []markData      `json:"marks"` // by finding
+	Time  timeData        `json:"time"`
+	Steps []*stepPlaces   `json:"steps"` // by job
+	Frame int             `json:"frame"` // that the page opens with
+	Gauge fabricmap.Gauge `json:"gauge"` // that is selected then
 }
 
-// HTML writes a run as one page that needs no other file, with any tests beside its jobs.
-func HTML(w io.Writer, result *sim.Result, frames *timeline.Timeline, tests ...nccl.Test) error {
-	summary := &result.Summary
+// RunPage is the report of a run.
+func RunPage(run Run) *Page {
+	summary := &run.Summary
 	shown := summary.Findings[:min(len(summary.Findings), findingsShown)]
-	flows := digestFlows(result, shown)
-	jobs, jobPlots := jobsOf(result, frames.Map, tests)
-	uplinks, uplinkNote := balancesOf(result.Uplinks())
-	d := document{
-		Description:  wording.Clip(result.Scenario.Description, longestText),
-		Setup:        setupOf(summary),
+	flows := digestFlows(run.Result, shown)
+	views, jobs := jobsOf(run.Result, run.Timeline.Map, run.Tests)
+	clock := newClock(run.Timeline)
+	marks := clock.marksOf(shown)
+	clock.addEvents(marks, run.LinkEvents())
+	d := &document{
+		frontMatter:  frontMatterOf(run),
 		Verdict:      verdictOf(summary),
 		Findings:     numbered(shown, flows.named),
 		MoreFindings: len(summary.Findings) - len(shown),
 		Figures:      figuresOf(summary),
-		Tables:       tablesOf(summary),
-		MapNote:      web.MapNotes[frames.Map.Detail],
+		Tables:       withPorts(tablesOf(summary), run.Timeline.Map),
+		MapNote:      web.MapNotes[run.Timeline.Map.Detail],
 		TimeParts:    timeParts,
 		TimeSpent:    timeRowsOf(summary, shown, flows),
 		Latency:      latencyTable(summary),
-		Jobs:         jobs,
-		MoreJobs:     len(summary.Jobs) - len(jobs),
-		UplinkNote:   uplinkNote,
+		Jobs:         views,
+		MoreJobs:     len(summary.Jobs) - len(views),
+		MoreTraces:   run.Timeline.Traces.More,
 		HasFlows:     summary.Flows > 0,
 		IsFast:       summary.Engine == scenario.EngineFast,
 		Data: pageData{
-			web.MapDataOf(frames.Map),
-			marksOf(frames.Map, shown),
-			timeDataOf(frames),
-			flows.sizes.data(),
-			jobPlots,
-			measuredOf(summary.Jobs, tests),
-			outagesOf(result),
-			uplinks,
-			nil,
+			Map:   web.MapDataOf(run.Timeline.Map),
+			Marks: marks,
+			Time:  clock.timeData,
+			Steps: []*stepPlaces{},
+			Frame: clock.openingFrame(marks),
+			Gauge: clock.mostTellingGauge(),
 		},
-		Readings: template.HTML(packReadings(frames)),
-		Assets:   web.NewAssets("", assets.Scripts(runScripts...)),
+		Readings: template.HTML(clock.packReadings()),
+		Ports:    portList{run.Timeline.Map},
 	}
-	d.Data.Traces = tracePlotsOf(frames, d.Data.Time.Origin)
-	d.MoreTraces = frames.Traces.More
-	if slices.ContainsFunc(jobs, func(job jobView) bool { return job.isMeasured }) {
+	if slices.ContainsFunc(views, func(job jobView) bool { return job.isMeasured }) {
 		d.LogNote = measuredNote
 	}
-	return writePage(w, "page.html", &d)
+	page := &Page{template: "page.html", content: d}
+	d.MeasuredPlots = page.show(measuredPlots(summary.Jobs, run.Tests)...)
+	for i, job := range jobs {
+		d.addStep(page, i, &job)
+	}
+	d.JobPlots = clock.jobPlots(page, jobs)
+	d.TracePlots = clock.show(page, clock.tracePlots()...)
+	d.SelectionPlots = clock.show(page, clock.gaugePlots(d.Data.Gauge, d.Data.Map.Name(d.Data.Gauge))...)
+	d.FabricPlots = clock.show(page, clock.fabricPlots()...)
+	var balances []balanceData
+	balances, d.UplinkNote = balancesOf(run.Uplinks())
+	d.UplinkPlots = page.show(uplinkPlots(balances)...)
+	d.SlowdownPlots = page.show(flows.sizes.plots()...)
+	if d.HasFlows {
+		d.TimeSpentPlots = page.show(timeSpentPlot(d.TimeSpent))
+	}
+	return page
 }
 
-// writePage lets every page use the parts that page.html defines.
-func writePage[T document | study](w io.Writer, name string, content *T) error {
-	pages, err := template.New("page.html").Parse(assets.Text("page.html"))
-	if err == nil {
-		_, err = pages.New("study.html").Parse(assets.Text("study.html"))
+func (d *document) addStep(page *Page, position int, job *jobData) {
+	if job.Step == nil {
+		d.Data.Steps = append(d.Data.Steps, nil)
+		return
 	}
-	if err != nil {
-		return err
+	d.Data.Steps = append(d.Data.Steps, &job.Step.stepPlaces)
+	d.Jobs[position].Plots = page.show(job.Step.barsPlot(job.Name), job.Step.timelinePlot(job.Name))
+}
+
+// frontMatterOf does not head a changed scenario with its description, unless that was changed too.
+func frontMatterOf(run Run) frontMatter {
+	f := frontMatter{
+		Kind:    "report",
+		Heading: cmp.Or(run.Scenario.Description, "A simulated run"),
+		Setup:   setupOf(&run.Summary),
+		Assets:  web.NewAssets(assets.Text("report.css"), assets.Scripts(runScripts...)),
 	}
-	return pages.ExecuteTemplate(w, name, content)
+	isDescription := func(change string) bool { return strings.HasPrefix(change, "description=") }
+	if len(run.Changes) > 0 && !slices.ContainsFunc(run.Changes, isDescription) {
+		f.Heading = run.File + " with " + strings.Join(run.Changes, ", ")
+		f.BasedOn = run.Scenario.Description
+	}
+	return f
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/sluice/sluice/internal/web/plot"
 	"github.com/sluice/sluice/sim"
 )
 
@@ -40,15 +41,18 @@ func digestFlows(result *sim.Result, findings []sim.Finding) *flowDigest {
 	return d
 }
 
-// timePart is one use of a flow's time. Its name is also its class in the style sheet.
-type timePart struct{ Name, Meaning string }
+// timePart is one use of a flow's time.
+type timePart struct {
+	Name, Meaning string
+	colour        plot.Colour
+}
 
 var timeParts = []timePart{
-	{"sending", "packets on their first way out"},
-	{"rate-limited", "held back by pacing or by a window"},
-	{"paused", "held by PFC, or for lack of credits, with a packet to send"},
-	{"retransmitting", "sending again, or waiting to learn that it must"},
-	{"waiting", "for its turn at the port, or for packets in the fabric"},
+	{"sending", "packets on their first way out", plot.Blue},
+	{"rate-limited", "held back by pacing or by a window", plot.Sky},
+	{"paused", "held by PFC, or for lack of credits, with a packet to send", plot.Red},
+	{"retransmitting", "sending again, or waiting to learn that it must", plot.Purple},
+	{"waiting", "for its turn at the port, or for packets in the fabric", plot.Pale},
 }
 
 // timeRow is where the time of some flows went.
@@ -60,7 +64,7 @@ type timeRow struct {
 
 type timeShare struct {
 	Name, Text  string
-	From, Share float32
+	From, Share float64
 }
 
 func timeRowsOf(s *sim.Summary, findings []sim.Finding, flows *flowDigest) []timeRow {
@@ -132,8 +136,33 @@ func sharesOf(parts ...float64) (shares []timeShare) {
 		if part > 0 {
 			part /= whole
 		}
-		shares = append(shares, timeShare{timeParts[i].Name, percent(part), float32(from), float32(part)})
+		shares = append(shares, timeShare{timeParts[i].Name, percent(part), from, part})
 		from += part
 	}
 	return shares
+}
+
+// timeSpentPlot has as many rows as suit one picture. The table below it has all.
+func timeSpentPlot(rows []timeRow) plot.Plot {
+	const mostRows = 16
+	p := plot.Plot{
+		Name: "flow-time", Title: "Where the flows' time went", Shape: plot.Wide,
+		X: plot.Axis{Label: "time", Unit: plot.Share, Span: []float64{1}}, Y: plot.Axis{Scale: plot.Rows},
+	}
+	rows = rows[:min(len(rows), mostRows)]
+	for y, row := range rows {
+		p.Y.Places = append(p.Y.Places, plot.Place{At: float64(y), Name: row.Label})
+	}
+	for i, part := range timeParts {
+		s := plot.Series{Name: part.Name, Style: plot.Spans, Pen: solid(part.colour)}
+		for y, row := range rows {
+			if share := row.Shares[i]; share.Share > 0 {
+				tip := fmt.Sprintf("%s\n%s: %s", row.Label, part.Name, share.Text)
+				s.Points = append(s.Points,
+					plot.Point{X: share.From, End: share.From + share.Share, Y: float64(y), Label: share.Text, Tip: tip})
+			}
+		}
+		p.Add(s)
+	}
+	return p
 }

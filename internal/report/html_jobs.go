@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/sluice/sluice/internal/device/fabricmap"
-	"github.com/sluice/sluice/internal/files/wording"
 	"github.com/sluice/sluice/internal/format/nccl"
 	"github.com/sluice/sluice/sim"
 )
@@ -18,50 +17,41 @@ const (
 	plotsOfJobs    = 12 // in all, but at least one for each
 	mostPlotsOfJob = 4
 	stretchesShown = 160 // in a lane or a plot
-	outagesShown   = 16
 )
 
 // jobData has the times of the findings, in nanoseconds.
 type jobData struct {
-	Name       string          `json:"name"`
-	Done       bool            `json:"done"`
-	Start      float64         `json:"start"`
-	End        float64         `json:"end"`
-	Iterations []iterationData `json:"iterations"`
-	Plots      []bandwidthData `json:"plots"`
-	Step       *stepData       `json:"step"` // nil if no iteration ended
+	Name       string
+	Done       bool
+	Start      float64
+	End        float64
+	Iterations []iterationData
+	Plots      []bandwidthData
+	Step       *stepData // nil if no iteration ended
 }
 
 // iterationData is one iteration, or some in a row.
 type iterationData struct {
-	First   int     `json:"first"`
-	Count   int     `json:"count"`
-	Start   float64 `json:"start"`
-	End     float64 `json:"end"`
-	Longest float64 `json:"longest"`
+	First   int
+	Count   int
+	Start   float64
+	End     float64
+	Longest float64
 }
 
 // bandwidthData is the runs of one kind of collective.
 type bandwidthData struct {
-	Title     string        `json:"title"`
-	Stretches []stretchData `json:"stretches"`
+	Title     string
+	Stretches []stretchData
 }
 
 // stretchData is the runs of about one time, with bus bandwidths in 10^9 bytes a second.
 type stretchData struct {
-	Start float64 `json:"start"`
-	End   float64 `json:"end"`
-	Runs  int     `json:"runs"`
-	Mean  float32 `json:"mean"`
-	Least float32 `json:"least"`
-}
-
-// outageData is a link that fails, slows or comes back.
-type outageData struct {
-	Link string  `json:"link"`
-	At   float64 `json:"at"`
-	Up   bool    `json:"up"`
-	Rate string  `json:"rate,omitempty"` // that it slows to
+	Start float64
+	End   float64
+	Runs  int
+	Mean  float64
+	Least float64
 }
 
 // jobsOf returns the tables and the plots of the same jobs.
@@ -179,23 +169,10 @@ func (d *jobDigest) data() jobData {
 		for _, s := range d.stretches[k] {
 			if s.runs > 0 {
 				plot.Stretches = append(plot.Stretches,
-					stretchData{s.start, s.end, s.runs, float32(s.sum / float64(s.runs)), float32(s.least)})
+					stretchData{s.start, s.end, s.runs, max(s.least, s.sum/float64(s.runs)), s.least})
 			}
 		}
 		data.Plots = append(data.Plots, plot)
 	}
 	return data
-}
-
-func outagesOf(result *sim.Result) []outageData {
-	outages := []outageData{}
-	for _, event := range result.LinkEvents() {
-		link := wording.Clip(event.Links, 2*longestName)
-		outage := outageData{Link: link, At: event.At.Nanoseconds(), Up: event.Ends}
-		if event.Slowing > 0 {
-			outage.Rate = event.Slowing.String()
-		}
-		outages = append(outages, outage)
-	}
-	return outages[:min(len(outages), outagesShown)]
 }

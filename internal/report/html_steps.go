@@ -16,37 +16,42 @@ const timelineColumns = 480
 
 // stepData is where a job's step went, and what limited it. Its lists of times and shares are by activity.
 type stepData struct {
-	Activities []string  `json:"activities"`
-	Spent      []float64 `json:"spent"`
-	OnPath     []float64 `json:"onPath"`
-	Perfect    float64   `json:"perfect"`
+	Activities []string
+	Spent      []float64
+	OnPath     []float64
+	Perfect    float64
 
+	stepPlaces
+	Timeline rankTimelineData
+}
+
+// stepPlaces is Step in web/steps.js.
+type stepPlaces struct {
 	// On the map: the links of the critical path, the NICs of its ranks, and those of all ranks.
 	Links []portData `json:"links"`
 	Ranks []portData `json:"ranks"`
 	Hosts []portData `json:"hosts"`
-
-	Timeline rankTimelineData `json:"timeline"`
+	// The times of the findings that the timeline of ranks spans.
+	Start float64 `json:"start"`
+	End   float64 `json:"end"`
 }
 
 // rankTimelineData is one iteration, or its beginning, in equal columns.
 type rankTimelineData struct {
-	Title   string         `json:"title"`
-	Start   float64        `json:"start"`
-	End     float64        `json:"end"`
-	Columns int            `json:"columns"`
-	Lanes   []rankLaneData `json:"lanes"` // the critical path is the first
+	Title string
+	Shown sim.Iteration
+	Lanes []rankLaneData // the critical path is the first
 }
 
 type rankLaneData struct {
-	Name      string        `json:"name"`
-	Stretches []columnsData `json:"stretches"`
+	Name      string
+	Stretches []columnsData
 }
 
 // columnsData is some columns in a row that are alike.
 type columnsData struct {
-	Count   int   `json:"count"`
-	Percent []int `json:"percent"`
+	Count   int
+	Percent []int
 }
 
 // stepDataOf is nil for a job that ended no iteration.
@@ -55,7 +60,8 @@ func stepDataOf(result *sim.Result, position int, m *fabricmap.Map) *stepData {
 	if job.Step == nil {
 		return nil
 	}
-	d := &stepData{Perfect: job.Step.PerfectNetworkNs, Links: []portData{}}
+	d := &stepData{Perfect: job.Step.PerfectNetworkNs}
+	d.Links = []portData{}
 	path := &job.Step.CriticalPath
 	onPath := map[string]float64{}
 	for _, part := range partsOfPath(path) {
@@ -76,6 +82,8 @@ func stepDataOf(result *sim.Result, position int, m *fabricmap.Map) *stepData {
 	d.Ranks = cellsOfHosts(m, hostsOnPath)
 	d.Hosts = cellsOfHosts(m, job.Hosts)
 	d.Timeline = rankTimelineOf(result, position, d.Activities)
+	d.Start = d.Timeline.Shown.Start.Nanoseconds()
+	d.End = d.Timeline.Shown.End.Nanoseconds()
 	return d
 }
 
@@ -109,7 +117,7 @@ func rankTimelineOf(result *sim.Result, position int, activities []string) rankT
 			shown = i
 		}
 	}
-	d := rankTimelineData{Title: fmt.Sprintf("Iteration %d", shown.Number), Columns: timelineColumns}
+	d := rankTimelineData{Title: fmt.Sprintf("Iteration %d", shown.Number)}
 	switch {
 	case shown.End > timeline.End:
 		shown.End = timeline.End
@@ -119,8 +127,7 @@ func rankTimelineOf(result *sim.Result, position int, activities []string) rankT
 	case whole > 1:
 		d.Title += ", the slowest"
 	}
-	d.Start = shown.Start.Nanoseconds()
-	d.End = shown.End.Nanoseconds()
+	d.Shown = shown
 	d.Lanes = []rankLaneData{{"critical path", columnsOf(timeline.CriticalPath, shown, activities)}}
 	for _, rank := range timeline.Ranks {
 		name := fmt.Sprintf("rank %d, %s", rank.Rank, wording.Clip(rank.Host, longestName))

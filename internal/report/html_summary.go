@@ -25,6 +25,7 @@ type htmlTable struct {
 	Header      []string
 	TextColumns int // the rest are numbers, and align right
 	Rows        [][]string
+	Ports       []portData // by row, if the rows are of ports
 	Note        string
 }
 

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"io"
 	"math"
 	"slices"
 	"strings"
@@ -11,7 +12,9 @@ import (
 	"github.com/sluice/sluice/internal/device/fabricmap"
 	"github.com/sluice/sluice/internal/device/graph"
 	"github.com/sluice/sluice/internal/device/timeline"
+	"github.com/sluice/sluice/internal/files/textfile"
 	"github.com/sluice/sluice/internal/web"
+	"github.com/sluice/sluice/internal/web/plot"
 	"github.com/sluice/sluice/scenario"
 	"github.com/sluice/sluice/sim"
 )
@@ -43,11 +46,12 @@ func record(t *testing.T, yaml string) (*sim.Result, *timeline.Timeline) {
 
 func render(t *testing.T, result *sim.Result, frames *timeline.Timeline) string {
 	t.Helper()
-	var page strings.Builder
-	if err := HTML(&page, result, frames); err != nil {
-		t.Fatal(err)
-	}
-	return page.String()
+	return htmlOf(t, RunPage(Run{Result: result, Timeline: frames}))
+}
+
+func htmlOf(t *testing.T, page *Page) string {
+	t.Helper()
+	return written(t, page.WriteHTML)
 }
 
 // hostileNames would each run a script or fetch a file, if they were taken for markup.
@@ -80,7 +84,7 @@ func TestNamesAreNeverMarkup(t *testing.T) {
 			t.Errorf("%s is in the page as it stands, or not in the finding", name)
 		}
 	}
-	for i, port := range marksOf(frames.Map, result.Summary.Findings)[0].Ports {
+	for i, port := range newClock(frames).marksOf(result.Summary.Findings)[0].Ports {
 		name := result.Summary.Findings[0].Ports[i]
 		if port.Link < 0 || !strings.HasPrefix(name, web.MapDataOf(frames.Map).Cells[port.Cell]) {
 			t.Errorf("%s is marked at %+v", name, port)
@@ -117,7 +121,7 @@ workload:
 	var got []string
 	for _, row := range timeRowsOf(&result.Summary, findings, digestFlows(result, findings)) {
 		last := row.Shares[len(row.Shares)-1]
-		if math.Abs(float64(last.From+last.Share)-1) > 1e-6 {
+		if math.Abs(last.From+last.Share-1) > 1e-6 {
 			t.Errorf("the shares do not fill the bar: %+v", row)
 		}
 		got = append(
@@ -142,8 +146,8 @@ func TestALateStartIsTakenOffTheClock(t *testing.T) {
 	for start, origin := range map[string]float64{"1us": 0, "2s": 2e9} {
 		_, frames := record(t,
 			"topology: {single_switch: {hosts: 2}}\nworkload: [{flows: [{src: h0, dst: h1, size: 1MB, start: "+start+"}]}]")
-		if d := timeDataOf(frames); d.Origin != origin || d.Frames[0].Start > 1000 {
-			t.Errorf("from %s, the origin is %v and the first frame %+v", start, d.Origin, d.Frames[0])
+		if d := newClock(frames); d.Origin != origin || d.Spans[0].Start > 1000 {
+			t.Errorf("from %s, the origin is %v and the first frame %+v", start, d.Origin, d.Spans[0])
 		}
 	}
 }
@@ -167,4 +171,57 @@ func TestThePageSaysThatARunWasSkimmed(t *testing.T) {
 	if !strings.Contains(render(t, result, frames), skimmed) {
 		t.Error("it does not")
 	}
+}
+
+// twoClasses fills two queues of one port at once.
+const twoClasses = `
+topology: {single_switch: {hosts: 5}}
+pfc: {priorities: [3, 4]}
+workload:
+  - long_running: {from: [h1, h2], to: h0, dscp: 26, duration: 300us}
+  - long_running: {from: [h3, h4], to: h0, dscp: 34, duration: 300us}`
+
+func TestAQueuesPlotPeaksWhereItsTableSays(t *testing.T) {
+	for _, engine := range []string{"packet", "fast"} {
+		result, frames := record(t, "engine: "+engine+twoClasses)
+		layer := Layer{Plots: RunPage(Run{Result: result, Timeline: frames}).plots}
+		highest := func(name string) float64 {
+			value, _ := highestDuring(layer.plotNamed(name).Series[0].Points, frameData{0, math.Inf(1)})
+			return value
+		}
+		inTable := float64(result.Summary.BusiestPorts[0].PeakQueued)
+		if highest("port-queue") != inTable || highest("all-queues") < 1.5*inTable {
+			t.Errorf("on the %s engine the table has %v, the port's plot %v and that of all queues %v",
+				engine, inTable, highest("port-queue"), highest("all-queues"))
+		}
+	}
+}
+
+func TestPlotsAreReadBackAsTheyWereDrawn(t *testing.T) {
+	for _, name := range []string{"link-failure", "deadlock", "pingmesh", "nvl72"} {
+		result, frames := record(t, example(t, name))
+		page := RunPage(Run{Result: result, Timeline: frames})
+		var stored strings.Builder
+		if err := page.WritePlots(&stored); err != nil {
+			t.Fatal(err)
+		}
+		read, err := plot.Parse(textfile.File{Name: name, Text: stored.String()})
+		if err != nil || len(read) != len(page.plots) {
+			t.Fatalf("%d of %d plots are read: %v", len(read), len(page.plots), err)
+		}
+		for i := range read {
+			if read[i].Name != page.plots[i].Name || written(t, read[i].WriteSVG) != written(t, page.plots[i].WriteSVG) {
+				t.Errorf("%s: %s differs once it is stored", name, read[i].Name)
+			}
+		}
+	}
+}
+
+func written(t *testing.T, write func(io.Writer) error) string {
+	t.Helper()
+	var text strings.Builder
+	if err := write(&text); err != nil {
+		t.Fatal(err)
+	}
+	return text.String()
 }

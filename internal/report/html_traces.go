@@ -4,62 +4,86 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/sluice/sluice/internal/device/timeline"
 	"github.com/sluice/sluice/internal/device/trace"
 	"github.com/sluice/sluice/internal/files/wording"
+	"github.com/sluice/sluice/internal/web/plot"
 	"github.com/sluice/sluice/units"
 )
 
-// tracePlot and traceLine are described in web/traces.js.
-type tracePlot struct {
-	Title string      `json:"title"`
-	Units string      `json:"units"`
-	Lines []traceLine `json:"lines"`
-}
-
+// traceLine has, for each point, a time and the value that holds from then.
 type traceLine struct {
-	Name   string       `json:"name"`
-	Pen    int          `json:"pen"`
-	Points [][2]float64 `json:"points"`
+	name   string
+	pen    int
+	points [][2]float64
 }
 
 // tracePlotter lays curves out on the clock of the page.
 type tracePlotter struct {
+	clock  *clock
 	origin float64 // nanoseconds
 	end    units.Time
-	plots  []tracePlot
+	plots  []plot.Plot
 }
 
-// tracePlotsOf leaves out the lines that are zero throughout, and the plots that then have none.
-func tracePlotsOf(t *timeline.Timeline, origin float64) []tracePlot {
-	p := tracePlotter{origin: origin, end: t.Frames[len(t.Frames)-1].End}
-	for pen, f := range t.Traces.Flows {
+// tracePlots leaves out the lines that are zero throughout, and the plots that then have none.
+func (c *clock) tracePlots() []plot.Plot {
+	p := tracePlotter{clock: c, origin: c.Origin, end: c.Frames[len(c.Frames)-1].End}
+	rate := plot.Axis{Label: "rate", Unit: plot.Bps}
+	for pen, f := range c.Traces.Flows {
 		name := fmt.Sprintf("flow %d, %s to %s", f.ID, f.Src, f.Dst)
-		p.add("Throughput", "rate", traceLine{name, pen, p.throughput(&f.Acked, &f.RTT)})
-		p.add("Allowed rate", "rate", traceLine{name, pen, p.steps(&f.Rate)})
-		p.add("Window", "bytes", traceLine{name, pen, p.steps(&f.Window)})
-		p.add("Round trip", "time", traceLine{name, pen, p.steps(&f.RTT)})
+		p.add("Throughput", rate, traceLine{name, pen, p.throughput(&f.Acked, &f.RTT)})
+		p.add("Allowed rate", rate, traceLine{name, pen, p.steps(&f.Rate)})
+		p.add("Window", plot.Axis{Label: "window", Unit: plot.Bytes}, traceLine{name, pen, p.steps(&f.Window)})
+		p.add("Round trip", plot.Axis{Label: "round trip", Unit: plot.Nanoseconds}, traceLine{name, pen, p.steps(&f.RTT)})
 	}
-	for pen, port := range t.Traces.Ports {
-		p.add("Queue", "bytes", traceLine{port.Name, pen, p.throughout(&port.Queued)})
-		p.add("Buffer held", "bytes", traceLine{port.Name, pen, p.throughout(&port.Held)})
-		p.add("Paused by the peer", "", traceLine{port.Name, pen, p.throughout(&port.Paused)})
-		p.add("Pausing the peer", "", traceLine{port.Name, pen, p.throughout(&port.Pausing)})
+	rows := plot.Axis{Scale: plot.Rows}
+	for pen, port := range c.Traces.Ports {
+		p.add("Queue", queueAxis, traceLine{port.Name, pen, p.throughout(&port.Queued)})
+		p.add("Buffer held", plot.Axis{Label: "held", Unit: plot.Bytes},
+			traceLine{port.Name, pen, p.throughout(&port.Held)})
+		p.add("Paused by the peer", rows, traceLine{port.Name, pen, p.throughout(&port.Paused)})
+		p.add("Pausing the peer", rows, traceLine{port.Name, pen, p.throughout(&port.Pausing)})
 	}
 	return p.plots
 }
 
-func (p *tracePlotter) add(title, unit string, line traceLine) {
-	if !slices.ContainsFunc(line.Points, func(point [2]float64) bool { return point[1] > 0 }) {
+// add gives a line of yes and no a row of its own, if the axis has rows.
+func (p *tracePlotter) add(title string, up plot.Axis, line traceLine) {
+	if !slices.ContainsFunc(line.points, func(point [2]float64) bool { return point[1] > 0 }) {
 		return
 	}
-	line.Name = wording.Clip(line.Name, 3*longestName)
-	i := slices.IndexFunc(p.plots, func(plot tracePlot) bool { return plot.Title == title })
+	i := slices.IndexFunc(p.plots, func(other plot.Plot) bool { return other.Title == title })
 	if i < 0 {
 		i = len(p.plots)
-		p.plots = append(p.plots, tracePlot{Title: title, Units: unit})
+		p.plots = append(p.plots, p.clock.plot("trace "+title, title, up))
 	}
-	p.plots[i].Lines = append(p.plots[i].Lines, line)
+	into := &p.plots[i]
+	s := plot.Series{Name: wording.Clip(line.name, 3*longestName), Style: plot.Levels, Pen: plot.PenAt(line.pen)}
+	s.Pattern = 0 // dashes would blur a line that swings
+	for n, point := range line.points {
+		next := line.points[min(n+1, len(line.points)-1)]
+		s.Points = append(s.Points, plot.Point{X: point[0], End: next[0], Y: point[1]})
+	}
+	if up.Scale == plot.Rows {
+		row := plot.Place{At: float64(len(into.Series)), Name: s.Name}
+		into.Y.Places = append(into.Y.Places, row)
+		s = plot.Series{Style: plot.Spans, Pen: s.Pen, Points: spansAboveZero(s.Points, row.At)}
+	}
+	into.Add(s)
+}
+
+func spansAboveZero(levels []plot.Point, row float64) (spans []plot.Point) {
+	for _, level := range levels {
+		last := len(spans) - 1
+		switch {
+		case level.Y == 0:
+		case last >= 0 && spans[last].End == level.X:
+			spans[last].End = level.End
+		default:
+			spans = append(spans, plot.Point{X: level.X, End: level.End, Y: row})
+		}
+	}
+	return spans
 }
 
 func (p *tracePlotter) point(at units.Time, value int64) [2]float64 {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/sluice/sluice/internal/files/wording"
+	"github.com/sluice/sluice/internal/web/plot"
 	"github.com/sluice/sluice/sim"
 )
 
@@ -18,18 +19,18 @@ const (
 
 // balanceData is one switch.
 type balanceData struct {
-	Device    string       `json:"device"`
-	Outline   string       `json:"outline"`
-	Imbalance float32      `json:"imbalance"`
-	Uneven    bool         `json:"uneven"`
-	Mean      float32      `json:"mean"`
-	Uplinks   []uplinkData `json:"uplinks"`
+	Device    string
+	Outline   string
+	Imbalance float64
+	Uneven    bool
+	Mean      float64
+	Uplinks   []uplinkData
 }
 
 type uplinkData struct {
-	Name string  `json:"name"`
-	Used float32 `json:"used"`
-	Down bool    `json:"down,omitempty"`
+	Port, Peer string
+	Used       float64
+	Down       bool
 }
 
 // balancesOf ranks the switches as the summary does, and says what it leaves out.
@@ -70,9 +71,9 @@ func balanceDataOf(b *sim.UplinkBalance) balanceData {
 	up := working(b)
 	d := balanceData{
 		Device:    wording.Clip(b.Device, longestName),
-		Imbalance: float32(b.Imbalance),
+		Imbalance: b.Imbalance,
 		Uneven:    b.Imbalance >= unevenFrom,
-		Mean:      float32(up[0].Utilisation / b.Imbalance),
+		Mean:      up[0].Utilisation / b.Imbalance,
 		Outline: fmt.Sprintf("%s; %s uplinks, %s to %s", b.Balance, uplinkCount(b, len(up)),
 			percent(up[len(up)-1].Utilisation), percent(up[0].Utilisation)),
 	}
@@ -89,10 +90,48 @@ func balanceDataOf(b *sim.UplinkBalance) balanceData {
 	}
 	for _, link := range links {
 		d.Uplinks = append(d.Uplinks, uplinkData{
-			"Port " + strings.TrimPrefix(link.Port, b.Device+":") + ", to " + wording.Clip(link.Peer, longestName),
-			float32(link.Utilisation),
+			strings.TrimPrefix(link.Port, b.Device+":"),
+			wording.Clip(link.Peer, longestName),
+			link.Utilisation,
 			link.Down,
 		})
 	}
 	return d
+}
+
+// uplinkPlots all have one scale, so that they can be compared.
+func uplinkPlots(switches []balanceData) (plots []plot.Plot) {
+	highest := 0.0
+	for _, b := range switches {
+		for _, link := range b.Uplinks {
+			highest = max(highest, link.Used)
+		}
+	}
+	for _, b := range switches {
+		p := plot.Plot{
+			Name:     "uplinks " + b.Device,
+			Title:    fmt.Sprintf("Uplinks of %s: imbalance %s×", b.Device, ratio(b.Imbalance)),
+			Subtitle: b.Outline, Shape: plot.Low,
+			X: plot.Axis{Label: "port"},
+			Y: plot.Axis{Label: "sending", Unit: plot.Share, Span: []float64{highest}, Rule: &b.Mean},
+		}
+		if b.Uneven {
+			p.Title += ", uneven"
+		}
+		working := plot.Series{Style: plot.Bars, Pen: solid(plot.Blue)}
+		down := plot.Series{Name: "down for some or all of the run", Style: plot.Bars, Pen: solid(plot.Grey)}
+		for i, link := range b.Uplinks {
+			p.X.Places = append(p.X.Places, plot.Place{At: float64(i), Name: link.Port})
+			tip := fmt.Sprintf("Port %s, to %s\nSending for %s of the run", link.Port, link.Peer, percent(link.Used))
+			into := &working
+			if link.Down {
+				into = &down
+				tip += "\nDown for some or all of it"
+			}
+			into.Points = append(into.Points, plot.Point{X: float64(i), Y: link.Used, Label: link.Peer, Tip: tip})
+		}
+		p.Add(working, down)
+		plots = append(plots, p)
+	}
+	return plots
 }

@@ -46,6 +46,7 @@ func (k kind) String() string {
 type jobView struct {
 	Name, Outline, Reason, Payload string
 	Lines                          []labelled
+	Plots                          []plotView // of its step
 	Header, Units                  []string
 	Parts                          []collectivePart
 	isMeasured                     bool

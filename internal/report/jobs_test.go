@@ -61,7 +61,7 @@ workload:
 		runs := 0
 		for _, s := range job.Plots[i].Stretches {
 			runs += s.Runs
-			if math.Abs(float64(s.Mean)/row.BusBandwidth-1) > 0.05 || s.Least > s.Mean {
+			if math.Abs(s.Mean/row.BusBandwidth-1) > 0.05 || s.Least > s.Mean {
 				t.Fatalf("%+v is of %+v", s, row)
 			}
 		}

@@ -62,6 +62,9 @@ func busiestRows(summary *sim.Summary) (rows [][]string) {
 	return rows
 }
 
+// fromPeer begins the traffic of a buffer that holds what its port received.
+const fromPeer = "from "
+
 func bufferRows(summary *sim.Summary) (rows [][]string) {
 	for _, b := range summary.FullestBuffers {
 		side := "to "
@@ -71,7 +74,7 @@ func bufferRows(summary *sim.Summary) (rows [][]string) {
 			action = "trims"
 		}
 		if b.Lossless {
-			side = "from "
+			side = fromPeer
 			action = "pauses"
 			headroom = size(b.PeakHeadroom) + " of " + size(b.Headroom)
 		}

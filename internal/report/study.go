@@ -2,80 +2,60 @@ package report
 
 import (
 	"fmt"
-	"io"
 	"math"
 	"slices"
 
-	"github.com/sluice/sluice/internal/files/wording"
 	"github.com/sluice/sluice/internal/study/compare"
 	"github.com/sluice/sluice/internal/study/sweep"
 	"github.com/sluice/sluice/internal/web"
+	"github.com/sluice/sluice/internal/web/plot"
 )
 
-// study is what web/study.html shows: many runs, of a sweep or a search.
+// study is what web/study.html shows: several runs, of a comparison, a sweep or a search.
 type study struct {
-	Kind, Description     string
-	Setup                 []string
-	Verdict               verdict
-	Figures               []figure
-	DesignsNote           string // under the plots of designs, if there are any
-	Designs               sortableTable
-	PlotsTitle, PlotsNote string // the title is empty if there are no other plots
-	Plots                 []plot
-	Points                sortableTable
-	Tables                []htmlTable
-	web.Assets
+	frontMatter
+	Verdict  verdict
+	Figures  []figure
+	Sections []section
 }
 
-// designPlot is the Kind of a plot that sets a figure against hardware.
-const designPlot = "designs"
-
-// plot, series and dot are described in web/study.js.
-type plot struct {
-	Kind   string   `json:"kind,omitempty"`
-	Title  string   `json:"title"`
-	Across string   `json:"across"`
-	Up     string   `json:"up"`
-	Units  string   `json:"units"`
-	Places []string `json:"places,omitempty"`
-	Series []series `json:"series"`
+// section is left out if it is empty.
+type section struct {
+	ID, Title string
+	Plots     []plotView
+	Note      string // under the plots
+	Sortable  sortableTable
+	Tables    []htmlTable
 }
 
-type series struct {
-	Name   string  `json:"name"`
-	Colour string  `json:"colour"`
-	Radius float64 `json:"radius"`
-	Joined bool    `json:"joined"`
-	Dots   []dot   `json:"dots"`
+func newStudy(head frontMatter, outcome verdict) (*study, *Page) {
+	head.Assets = web.NewAssets(assets.Text("report.css"), assets.Scripts("download", "plots", "sortable"))
+	s := &study{frontMatter: head, Verdict: outcome}
+	return s, &Page{template: "study.html", content: s}
 }
 
-type dot struct {
-	X      float64 `json:"x"`
-	Y      float64 `json:"y"`
-	Below  float64 `json:"below"`
-	Above  float64 `json:"above"`
-	Tip    string  `json:"tip"`
-	Label  string  `json:"label,omitempty"`
-	Ringed bool    `json:"ringed,omitempty"`
-}
-
-// setUnit returns the factor that takes a figure to the plot's least unit.
-func (p *plot) setUnit(unit compare.Unit) (scale float64) {
-	p.Units = map[compare.Unit]string{compare.Nanoseconds: "time", compare.Gbps: "rate", compare.Share: "share"}[unit]
-	if unit == compare.Gbps {
-		return 1e9
+func (s *study) add(part section) {
+	part.Tables = slices.DeleteFunc(part.Tables, func(t htmlTable) bool { return len(t.Rows) == 0 })
+	if len(part.Plots)+len(part.Sortable.Rows)+len(part.Tables) > 0 {
+		s.Sections = append(s.Sections, part)
 	}
-	return 1
 }
 
-func (p *plot) add(all ...series) {
-	p.Series = append(p.Series, slices.DeleteFunc(all, func(s series) bool { return s.Dots == nil })...)
+var plotUnits = map[compare.Unit]plot.Unit{
+	compare.Nanoseconds: plot.Nanoseconds,
+	compare.Gbps:        plot.Bps,
+	compare.GBps:        plot.GBps,
+	compare.Share:       plot.Share,
+	compare.Ratio:       plot.Ratio,
 }
 
-func (s *study) write(w io.Writer) error {
-	s.Description = wording.Clip(s.Description, longestText)
-	s.Assets = web.NewAssets("", assets.Scripts("study", "sortable"))
-	return writePage(w, "study.html", s)
+// axisOf also returns the factor that takes a figure to the least unit of its axis.
+func axisOf(f sweep.Figure) (axis plot.Axis, scale float64) {
+	axis = plot.Axis{Label: f.Label, Unit: plotUnits[f.Unit]}
+	if f.Unit == compare.Gbps {
+		return axis, 1e9
+	}
+	return axis, 1
 }
 
 // estimated prints a mean, and how far its interval reaches to either side.

@@ -19,10 +19,6 @@ const (
 	placesShown    = 200
 )
 
-const dotRadius = 3.5
-
-var seriesColours = []string{"blue", "orange", "green", "red", "purple", "sky", "ink", "pink"}
-
 // mainFigures are shown for a sweep and for a search, where any run has them.
 var mainFigures = []string{
 	sweep.StepTime,
@@ -98,35 +94,54 @@ func Sweep(w io.Writer, r *sweep.Results) error {
 	return err
 }
 
-// SweepHTML writes them as one page that needs no other file.
-func SweepHTML(w io.Writer, r *sweep.Results) error {
+// SweepPage is the report of a sweep.
+func SweepPage(r *sweep.Results) *Page {
 	v := viewOfSweep(r)
-	s := study{
-		Kind:        "sweep",
-		Description: cmp.Or(r.Description, "A sweep"),
-		Setup:       v.setup(),
-		Verdict:     v.verdict(),
-		Points:      v.points(pointsShown),
-		Tables:      []htmlTable{v.troubles(pointsShown)},
+	head := frontMatter{Kind: "sweep", Heading: "A sweep of seeds", BasedOn: r.Description, Setup: v.setup()}
+	if len(v.Axes) > 0 {
+		head.Heading = "A sweep of " + strings.Join(v.keys(), ", ")
 	}
-	s.Plots, s.PlotsNote = v.plots()
-	s.Plots = append(s.Plots, v.sizePlots()...)
-	switch {
-	case s.Plots == nil:
-	case len(v.Seeds) == 1:
-		s.PlotsTitle = "Results of one seed"
-	default:
-		s.PlotsTitle = "Means and their 95% confidence intervals"
-	}
+	s, page := newStudy(head, v.verdict())
+	s.Figures = v.bestPoints()
 	if v.comparesDesigns() {
-		s.Designs = v.designs(pointsShown)
-		s.Plots = append(v.designPlots(), s.Plots...)
-		s.DesignsNote = "Lower and further left is better. A ring marks a design that is unbeaten."
-		if len(v.Seeds) > 1 {
-			s.DesignsNote += " A bar spans the seeds."
-		}
+		s.add(section{
+			ID: "designs", Title: "Designs side by side", Plots: page.show(v.designPlots()...),
+			Note: "Lower and further left is better.", Sortable: v.designs(pointsShown),
+		})
 	}
-	return s.write(w)
+	plots, note := v.plots()
+	results := section{ID: "results", Title: "Means and their 95% confidence intervals", Note: note}
+	if len(v.Seeds) == 1 {
+		results.Title = "Results of one seed"
+	}
+	if len(v.Axes) > 0 && len(v.axesWhere(sweep.Axis.IsCondition)) == len(v.Axes) {
+		results.Note += " No point is the best, since each has other work or other faults than the rest."
+	}
+	results.Plots = page.show(append(plots, v.sizePlots()...)...)
+	s.add(results)
+	s.add(section{
+		ID: "tables", Title: "Figures", Sortable: v.points(pointsShown), Tables: []htmlTable{v.troubles(pointsShown)},
+	})
+	return page
+}
+
+// bestPoints heads the page with the first few.
+func (v sweepView) bestPoints() (best []figure) {
+	const most = 6
+	if len(v.Axes) == 0 || v.Objective == "" {
+		return nil
+	}
+	objective := sweep.FigureNamed(v.Objective)
+	all := v.axesWhere(func(sweep.Axis) bool { return true })
+	points := slices.DeleteFunc(slices.Clone(v.Points), func(p sweep.Point) bool { return !p.Best })
+	slices.SortStableFunc(points, func(a, b sweep.Point) int {
+		return cmp.Compare(a.Figures[v.Objective].Mean, b.Figures[v.Objective].Mean)
+	})
+	for _, point := range points[:min(len(points), most)] {
+		value := estimated(point.Figures[v.Objective], objective.Unit)
+		best = append(best, figure{"Best " + objective.Label, value, v.settingsOf(&point, all)})
+	}
+	return best
 }
 
 func (v sweepView) setup() []string {

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/sluice/sluice/internal/files/wording"
 	"github.com/sluice/sluice/internal/study/sweep"
+	"github.com/sluice/sluice/internal/web/plot"
 )
 
 // conditionsDrawn bounds the plots of designs, of which there is one for each set of conditions.
@@ -148,45 +150,68 @@ func (v sweepView) designsNote(objective sweep.Figure) string {
 }
 
 // designPlots set the objective against the cost, or else the switch ports, for each set of conditions.
-func (v sweepView) designPlots() (plots []plot) {
-	objective := sweep.FigureNamed(v.Objective)
-	choices := v.axesWhere(func(axis sweep.Axis) bool { return !axis.IsCondition() })
-	conditions := v.axesWhere(sweep.Axis.IsCondition)
-	isPriced := v.IsPriced()
+// All have the same axes, so that conditions can be compared.
+func (v sweepView) designPlots() (plots []plot.Plot) {
 	groups := v.Rivals()
+	var across, up []float64
 	for _, group := range groups[:min(len(groups), conditionsDrawn)] {
-		p := plot{Kind: designPlot, Title: objective.Label, Across: "switch ports", Up: objective.Label}
-		if isPriced {
-			p.Across = "cost"
-		}
-		if len(conditions) > 0 {
-			p.Title += " with " + v.settingsOf(group[0], conditions)
-		}
-		scale := p.setUnit(objective.Unit)
-		var all []series
-		for _, point := range group[:min(len(group), placesShown)] {
-			e := point.Figures[v.Objective]
-			if e.N == 0 || point.Hardware == nil {
-				continue
+		p := v.designPlot(group)
+		for _, s := range p.Series {
+			for _, dot := range s.Points {
+				across = append(across, dot.X)
+				up = append(up, cmp.Or(dot.Low, dot.Y), cmp.Or(dot.High, dot.Y))
 			}
-			d := dot{X: float64(point.Hardware.SwitchPorts), Y: scale * e.Mean, Ringed: point.Unbeaten}
-			if isPriced {
-				d.X = *point.Hardware.Cost
-			}
-			d.Below = scale * (e.Mean - e.Min)
-			d.Above = scale * (e.Max - e.Mean)
-			d.Tip = fmt.Sprintf("%s, over %s\n%s %s\n%s\n%s", estimated(e, objective.Unit), counted(e.N, "seed"),
-				p.Across, countCell(d.X).Text, v.settingsOf(point, choices), v.designMark(point).Text)
-			var name string
-			name, d.Label = namesOf(point, choices)
-			all = withDot(all, name, d)
 		}
-		p.add(all...)
-		if p.Series != nil {
-			plots = append(plots, p)
-		}
+		plots = append(plots, p)
+	}
+	if across == nil {
+		return nil
+	}
+	for i := range plots {
+		plots[i].X.Span = []float64{slices.Min(across), slices.Max(across)}
+		plots[i].Y.Span = []float64{slices.Min(up), slices.Max(up)}
 	}
 	return plots
+}
+
+func (v sweepView) designPlot(rivals []*sweep.Point) plot.Plot {
+	objective := sweep.FigureNamed(v.Objective)
+	choices := v.axesWhere(func(axis sweep.Axis) bool { return !axis.IsCondition() })
+	y, scale := axisOf(objective)
+	y.Scale = plot.Fitted
+	x := plot.Axis{Label: "switch ports", Scale: plot.Fitted, IsWhole: true}
+	isPriced := v.IsPriced()
+	if isPriced {
+		x = plot.Axis{Label: "cost", Scale: plot.Fitted}
+	}
+	p := plot.Plot{Name: "designs", Title: objective.Label + " against " + x.Label, X: x, Y: y, Ring: "unbeaten"}
+	if conditions := v.axesWhere(sweep.Axis.IsCondition); len(conditions) > 0 {
+		p.Subtitle = "With " + v.settingsOf(rivals[0], conditions) + ". "
+	}
+	if len(v.Seeds) > 1 {
+		p.Subtitle += "A bar spans the " + counted(len(v.Seeds), "seed") + "."
+	} else {
+		p.Subtitle += v.seedsCaption()
+	}
+	for _, point := range rivals[:min(len(rivals), placesShown)] {
+		e := point.Figures[v.Objective]
+		if e.N == 0 || point.Hardware == nil {
+			continue
+		}
+		dot := plot.Point{X: float64(point.Hardware.SwitchPorts), Y: scale * e.Mean, Ringed: point.Unbeaten}
+		if isPriced {
+			dot.X = *point.Hardware.Cost
+		}
+		dot.Low = scale * e.Min
+		dot.High = scale * e.Max
+		dot.Tip = fmt.Sprintf("%s, over %s\n%s %s\n%s\n%s", estimated(e, objective.Unit), counted(e.N, "seed"),
+			x.Label, countCell(dot.X).Text, v.settingsOf(point, choices), v.designMark(point).Text)
+		var name string
+		name, dot.Label = namesOf(point, choices)
+		s := p.SeriesNamed(plot.Series{Name: name, Style: plot.Dots, Pen: plot.PenAt(len(p.Series))})
+		s.Points = append(s.Points, dot)
+	}
+	return p
 }
 
 // namesOf names a point's series by its first choice, and its dot by the others.
@@ -200,15 +225,4 @@ func namesOf(point *sweep.Point, choices []int) (series, dot string) {
 		others = append(others, values[axis])
 	}
 	return values[choices[0]], strings.Join(others, ", ")
-}
-
-// withDot adds a dot to the series of a name, which it begins if there is none.
-func withDot(all []series, name string, d dot) []series {
-	i := slices.IndexFunc(all, func(s series) bool { return s.Name == name })
-	if i < 0 {
-		i = len(all)
-		all = append(all, series{Name: name, Colour: seriesColours[i%len(seriesColours)], Radius: dotRadius})
-	}
-	all[i].Dots = append(all[i].Dots, d)
-	return all
 }

@@ -1,13 +1,11 @@
 package report
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/sluice/sluice/internal/study/compare"
 	"github.com/sluice/sluice/internal/study/sweep"
+	"github.com/sluice/sluice/internal/web/plot"
 )
 
 // sizePlotsShown keeps the plots by size from crowding out the others.
@@ -15,7 +13,7 @@ const sizePlotsShown = 6
 
 // sizePlots has the tail slowdown against flow size: a plot for each of the last few values of the key that the other
 // plots have across, with their lines. It has none if all flows are in one class.
-func (v sweepView) sizePlots() (plots []plot) {
+func (v sweepView) sizePlots() (plots []plot.Plot) {
 	classes := v.sizeClasses()
 	if len(classes) < 2 || len(v.Axes) == 0 {
 		return nil
@@ -24,21 +22,20 @@ func (v sweepView) sizePlots() (plots []plot) {
 	values := v.orders[across].values
 	lines := v.lines(across)
 	if len(lines) == 1 { // one plot can hold the whole sweep
-		p := sizePlot("", classes)
-		for i, value := range values[:min(len(values), len(seriesColours))] {
+		p := v.sizePlot("", v.keys()[across], classes)
+		for i, value := range values[:min(len(values), plot.Pens)] {
 			point := lines[0].points[value]
-			p.add(sizeSeries(point, classes, v.settingsOf(point, []int{across}), seriesColours[i]))
+			p.Add(v.sizeSeries(point, classes, shownValues(point.Values)[across], i))
 		}
-		return []plot{p}
+		return []plot.Plot{p}
 	}
 	for _, value := range values[max(0, len(values)-sizePlotsShown):] {
-		p := sizePlot(", "+v.settingsOf(lines[0].points[value], []int{across}), classes)
-		for i, line := range lines[:min(len(lines), len(seriesColours))] {
-			p.add(sizeSeries(line.points[value], classes, line.name, seriesColours[i]))
+		p := v.sizePlot(", "+v.settingsOf(lines[0].points[value], []int{across}), v.keysBeside(across), classes)
+		p.Name += " " + value
+		for i, line := range lines[:min(len(lines), plot.Pens)] {
+			p.Add(v.sizeSeries(line.points[value], classes, line.name, i))
 		}
-		if p.Series != nil {
-			plots = append(plots, p)
-		}
+		plots = append(plots, p)
 	}
 	return plots
 }
@@ -54,23 +51,24 @@ func (v sweepView) sizeClasses() (classes []int64) {
 	return slices.Compact(classes)
 }
 
-func sizePlot(of string, classes []int64) plot {
-	p := plot{Title: "p99 slowdown by size" + of, Across: "flows larger than"}
-	p.setUnit(compare.Ratio)
+func (v sweepView) sizePlot(of, key string, classes []int64) plot.Plot {
+	var names []string
 	for _, above := range classes {
-		p.Places = append(p.Places, size(above))
+		names = append(names, size(above))
 	}
-	return p
+	return plot.Plot{
+		Name: bySizePlot, Title: "p99 slowdown by size" + of, Subtitle: v.seedsCaption(), Key: key,
+		X: plot.Axis{Label: "class of flow size, from", Places: plot.Named(names...)},
+		Y: plot.Axis{Label: "p99 slowdown", Unit: plot.Ratio},
+	}
 }
 
-func sizeSeries(point *sweep.Point, classes []int64, name, colour string) series {
-	s := series{Name: name, Colour: colour, Radius: dotRadius, Joined: true}
+func (v sweepView) sizeSeries(point *sweep.Point, classes []int64, name string, pen int) plot.Series {
+	s := plot.Series{Name: name, Style: plot.Joined, Pen: plot.PenAt(pen)}
 	for _, class := range point.BySize {
-		e := class.P99
-		margin := *cmp.Or(e.Margin, new(0.0))
-		tip := strings.TrimSpace(fmt.Sprintf("%s, over %s\n%s", estimated(e, compare.Ratio), counted(e.N, "seed"), name))
-		s.Dots = append(s.Dots,
-			dot{X: float64(slices.Index(classes, class.AboveBytes)), Y: e.Mean, Below: margin, Above: margin, Tip: tip})
+		dot := v.dotOf(point, class.P99, compare.Ratio, 1)
+		dot.X = float64(slices.Index(classes, class.AboveBytes))
+		s.Points = append(s.Points, dot)
 	}
 	return s
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/sluice/sluice/internal/study/sweep"
+	"github.com/sluice/sluice/internal/web/plot"
 )
 
 // threeFabrics has one seed. Its last point, whose value is given, is slowest without being cheapest.
@@ -30,8 +31,9 @@ func threeFabrics(last string) *sweep.Results {
 func TestASweepJoinsNumbersInRisingOrderAndRingsTheBest(t *testing.T) {
 	plots, _ := viewOfSweep(threeFabrics("8")).plots()
 	line := plots[0].Series[0]
-	if !slices.Equal(plots[0].Places, []string{"4", "8", "16"}) || !line.Joined || line.Dots[0].Y != 1.2e6 ||
-		line.Dots[0].Ringed || !line.Dots[2].Ringed {
+	toScale := []plot.Place{{At: 4, Name: "4"}, {At: 8, Name: "8"}, {At: 16, Name: "16"}}
+	if !slices.Equal(plots[0].X.Places, toScale) || plots[0].X.Scale != plot.Log || line.Style != plot.Joined ||
+		line.Points[0].Y != 1.2e6 || line.Points[0].Ringed || !line.Points[2].Ringed {
 		t.Errorf("%+v", plots[0])
 	}
 	for typed, want := range map[string]string{
@@ -48,11 +50,8 @@ func TestASweepJoinsNumbersInRisingOrderAndRingsTheBest(t *testing.T) {
 }
 
 func TestASweepOfOneSeedPromisesNoInterval(t *testing.T) {
-	var page strings.Builder
-	if err := SweepHTML(&page, threeFabrics("8")); err != nil {
-		t.Fatal(err)
-	}
-	if text := page.String(); strings.Contains(text, "95%") || !strings.Contains(text, "One seed gives no") {
+	text := htmlOf(t, SweepPage(threeFabrics("8")))
+	if strings.Contains(text, "95%") || !strings.Contains(text, "One seed gives no") {
 		t.Error("the page promises confidence intervals, or does not say why it has none")
 	}
 }

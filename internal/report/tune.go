@@ -11,6 +11,7 @@ import (
 	"github.com/sluice/sluice/internal/files/wording"
 	"github.com/sluice/sluice/internal/study/sweep"
 	"github.com/sluice/sluice/internal/study/tune"
+	"github.com/sluice/sluice/internal/web/plot"
 )
 
 type tuneView struct {
@@ -32,29 +33,22 @@ func Tune(w io.Writer, r *tune.Result) error {
 	return err
 }
 
-// TuneHTML writes it as one page that needs no other file.
-func TuneHTML(w io.Writer, r *tune.Result) error {
+// TunePage is the report of a search.
+func TunePage(r *tune.Result) *Page {
 	v := tuneView{r, sweep.FigureNamed(r.Objective.Figure())}
-	s := study{
-		Kind:        "tune",
-		Description: cmp.Or(r.Description, "A search for settings"),
-		Setup:       v.setup(),
-		Verdict:     v.verdict(),
-		Tables:      v.tables(),
-		PlotsTitle:  "The trade-off between throughput and latency",
-		PlotsNote: "Each dot is a setting, against the start on the same seeds; " +
-			"the start is where the dotted lines cross. " +
-			"Those of the search have one seed each, so its front looks better than it is. The limits: " +
+	head := frontMatter{Kind: "tune", Heading: "A search for settings", BasedOn: r.Description, Setup: v.setup()}
+	s, page := newStudy(head, v.verdict())
+	latency := func(t *tune.Trial) float64 { return t.Latency }
+	objective := func(t *tune.Trial) float64 { return t.Objective }
+	s.add(section{
+		ID: "results", Title: "The trade-off between throughput and latency",
+		Plots: page.show(
+			v.tradeOff("latency", "Latency of short flows against throughput", "p99 latency", true, latency),
+			v.tradeOff("objective", "The objective against throughput", v.objective.Label, false, objective)),
+		Note: "Those of the search have one seed each, so its front looks better than it is. The limits: " +
 			v.limits() + ".",
-	}
-	if len(r.Trials) > 0 {
-		s.Plots = []plot{
-			v.tradeOff("Latency of short flows against throughput",
-				"p99 latency", true, func(t *tune.Trial) float64 { return t.Latency }),
-			v.tradeOff("The objective against throughput", v.objective.Label, false,
-				func(t *tune.Trial) float64 { return t.Objective }),
-		}
-	}
+	})
+	s.add(section{ID: "tables", Title: "Figures", Tables: v.tables()})
 	if len(r.Workloads) == 1 {
 		for _, f := range figuresIn(r.Workloads[0].Start) {
 			start := r.Workloads[0].Start[f.Name]
@@ -69,7 +63,7 @@ func TuneHTML(w io.Writer, r *tune.Result) error {
 				figure{f.Label, change, estimated(start, f.Unit) + " to " + estimated(winner, f.Unit)})
 		}
 	}
-	return s.write(w)
+	return page
 }
 
 func signed(share float64) string { return fmt.Sprintf("%+.1f%%", 100*share) }
@@ -159,18 +153,46 @@ func (v tuneView) tables() []htmlTable {
 		}
 		tables = append(tables, t)
 	}
-	return append(tables, settings, v.front())
+	return append(tables, settings, v.front(), v.rejections())
 }
 
-// front has both ends of it, and some trials in between.
-func (v tuneView) front() htmlTable {
-	const most = 6
+// rejections has the trials that look best, of those that look better than the winner, and any that the table of
+// the front shows.
+func (v tuneView) rejections() htmlTable {
+	const most = 5
 	t := htmlTable{
-		Title:       "The front of the search",
-		Header:      []string{"trade-off, on one seed", "bulk throughput", "short flows' p99", v.objective.Label},
-		TextColumns: 1,
-		Note:        "A trial's number is its position in tune.json, from 0, which has its settings.",
+		Title:       "Trials that look better than the winner",
+		Header:      []string{"looks better", v.objective.Label, "why it was rejected"},
+		TextColumns: 3,
 	}
+	if v.Change == nil {
+		t.Title = "Trials that look better than the start"
+	}
+	var rejected []int
+	for i, trial := range v.Trials {
+		if trial.Rejected != "" {
+			rejected = append(rejected, i)
+		}
+	}
+	slices.SortStableFunc(rejected,
+		func(a, b int) int { return cmp.Compare(v.Trials[a].Objective, v.Trials[b].Objective) })
+	front := v.frontShown()
+	for rank, i := range rejected {
+		if rank >= most && !slices.Contains(front, i) {
+			continue
+		}
+		trial := &v.Trials[i]
+		t.add(fmt.Sprint("trial ", i), signed(trial.Objective)+" on "+counted(trial.Seeds, "seed"), trial.Rejected)
+	}
+	if rest := len(rejected) - len(t.Rows); rest > 0 {
+		t.Note = "And " + wording.Grouped(rest) + " more; tune.json has the reason for each."
+	}
+	return t
+}
+
+// frontShown has both ends of the front, and some trials in between.
+func (v tuneView) frontShown() (shown []int) {
+	const most = 6
 	var front []int
 	for i, trial := range v.Trials {
 		if trial.OnFront {
@@ -181,7 +203,19 @@ func (v tuneView) front() htmlTable {
 		func(a, b int) int { return cmp.Compare(v.Trials[b].Throughput, v.Trials[a].Throughput) })
 	rows := min(len(front), most)
 	for row := range rows {
-		i := front[row*(len(front)-1)/max(1, rows-1)]
+		shown = append(shown, front[row*(len(front)-1)/max(1, rows-1)])
+	}
+	return shown
+}
+
+func (v tuneView) front() htmlTable {
+	t := htmlTable{
+		Title:       "The front of the search",
+		Header:      []string{"trade-off, on one seed", "bulk throughput", "short flows' p99", v.objective.Label},
+		TextColumns: 1,
+		Note:        "A trial's number is its position in tune.json, from 0, which has its settings.",
+	}
+	for _, i := range v.frontShown() {
 		name := fmt.Sprint("trial ", i)
 		trial := v.Trials[i]
 		if !trial.WithinLimits {
@@ -192,18 +226,25 @@ func (v tuneView) front() htmlTable {
 	return t
 }
 
-func (v tuneView) tradeOff(title, up string, withFront bool, of func(*tune.Trial) float64) plot {
+func (v tuneView) tradeOff(name, title, up string, withFront bool, of func(*tune.Trial) float64) plot.Plot {
 	const highest = 1.0 // a few very bad settings would flatten all the others
-	beyond := series{Name: "beyond a limit", Colour: "grey", Radius: 2.5}
-	within := series{Name: "within the limits", Colour: "sky", Radius: 2.5}
-	front := series{Name: "front", Colour: "blue", Radius: 2.5, Joined: true}
-	final := series{Name: "finalists", Colour: "orange", Radius: 3.5}
-	winner := series{Name: "winner, tested", Colour: "red", Radius: 5}
+	dots := func(name string, colour plot.Colour, pattern uint8, radius float64) plot.Series {
+		return plot.Series{Name: name, Style: plot.Dots, Pen: plot.Pen{Colour: colour, Pattern: pattern, Radius: radius}}
+	}
+	beyond := dots("beyond a limit", plot.Grey, 0, 1.8)
+	within := dots("within the limits", plot.Sky, 1, 2)
+	front := dots("front", plot.Blue, 0, 2.2)
+	front.Style = plot.Joined
+	final := dots("finalists", plot.Orange, 2, 3.2)
+	winner := dots("winner, tested", plot.Red, 3, 4.5)
 	for i, trial := range v.Trials {
 		tip := fmt.Sprintf("Trial %d, on %s\n%s %s, bulk throughput %s",
 			i, counted(trial.Seeds, "seed"), up, signed(of(&trial)), signed(trial.Throughput))
 		for n, value := range trial.Values {
 			tip += "\n" + v.Settings[n].Key[strings.LastIndexByte(v.Settings[n].Key, '.')+1:] + " " + value
+		}
+		if trial.Rejected != "" {
+			tip += "\nRejected: " + trial.Rejected
 		}
 		into := &beyond
 		switch {
@@ -216,13 +257,19 @@ func (v tuneView) tradeOff(title, up string, withFront bool, of func(*tune.Trial
 		case trial.WithinLimits:
 			into = &within
 		}
-		into.Dots = append(into.Dots, dot{X: trial.Throughput, Y: math.Min(of(&trial), highest), Tip: tip})
+		into.Points = append(into.Points, plot.Point{X: trial.Throughput, Y: math.Min(of(&trial), highest), Tip: tip})
 		if of(&trial) > highest && !strings.HasSuffix(title, ")") {
 			title += " (cut off at +100%)"
 		}
 	}
-	slices.SortStableFunc(front.Dots, func(a, b dot) int { return cmp.Compare(a.X, b.X) })
-	p := plot{Title: title, Across: "bulk throughput", Up: up}
-	p.add(beyond, within, front, final, winner)
+	slices.SortStableFunc(front.Points, func(a, b plot.Point) int { return cmp.Compare(a.X, b.X) })
+	changeIn := func(figure string) plot.Axis {
+		return plot.Axis{Label: "change in " + figure, Unit: plot.Change, Rule: new(0.0)}
+	}
+	p := plot.Plot{
+		Name: name, Title: title, Subtitle: "Each dot is a setting, against the start on the same seeds.",
+		X: changeIn("bulk throughput"), Y: changeIn(up),
+	}
+	p.Add(beyond, within, front, final, winner)
 	return p
 }

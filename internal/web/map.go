@@ -67,6 +67,23 @@ func MapDataOf(m *fabricmap.Map) MapData {
 	return d
 }
 
+// Name is that of a gauge, as assets/gauges.js gives it.
+func (d *MapData) Name(gauge fabricmap.Gauge) string {
+	direction := int(gauge) - len(d.Cells)
+	if direction < 0 {
+		return d.Cells[gauge]
+	}
+	bundle := d.Bundles[direction/2]
+	if direction%2 == 1 {
+		bundle.From, bundle.To = bundle.To, bundle.From
+	}
+	name := d.Boxes[bundle.From].Name + " → " + d.Boxes[bundle.To].Name
+	if bundle.Links > 1 {
+		name += " (" + wording.Grouped(bundle.Links) + " links)"
+	}
+	return name
+}
+
 // nameOf gives a range only if it has no gaps.
 func nameOf(g *graph.Graph, devices []graph.NodeID) string {
 	name := func(node graph.NodeID) string { return wording.Clip(g.Nodes[node].Name, LongestName) }

@@ -29,6 +29,8 @@ const (
 	Hostfile     Kind = "hostfile"
 	Proof        Kind = "proof"
 	Sweep        Kind = "sweep"
+	Comparison   Kind = "comparison"
+	Plot         Kind = "plot"
 	Tuning       Kind = "tuning"
 	SpeakerState Kind = "speaker-state"
 	Release      Kind = "release"

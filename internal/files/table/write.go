@@ -86,6 +86,12 @@ func (w *Writer) Float(value float64) *Writer {
 	return w
 }
 
+// Number adds a number with as many decimals as it has.
+func (w *Writer) Number(value float64) *Writer {
+	w.row = append(strconv.AppendFloat(w.row, value, 'f', -1, 64), ',')
+	return w
+}
+
 // Nanoseconds adds a time exactly, with decimals only where it has them.
 func (w *Writer) Nanoseconds(t units.Time) *Writer {
 	w.row = strconv.AppendInt(w.row, int64(t/units.Nanosecond), 10)

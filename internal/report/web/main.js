@@ -4,10 +4,10 @@ const NO_FINDING = -1;
 
 const run = new Run();
 const measure = /** @type {HTMLSelectElement} */ (byId("measure"));
-const moments = run.marks.map((mark) => momentsOf(run, mark));
 
 /** @type {TimePlots} */
-const plots = new TimePlots(run, moments.map(({ onset }) => onset), (frame) => player.seek(frame));
+const plots = new TimePlots(run, (frame) => player.seek(frame));
+const portPlots = new PortPlots(run, byId("selection"));
 const map = new FabricMap(run, byId("map"), select);
 /** @type {Player} */
 const player = new Player(run, (frame) => {
@@ -15,53 +15,69 @@ const player = new Player(run, (frame) => {
   plots.show(frame);
 });
 
-/** @param {number} gauge */
-function select(gauge) {
-  byId("selected").textContent = `Selected on the map: ${run.name(gauge)}`;
+/** @param {number} gauge @param {string} [portName] Of the port for which it was selected. */
+function select(gauge, portName) {
+  const isGroup = (run.direction(gauge)?.links ?? Infinity) > 1;
+  byId("selected").textContent = `Selected on the map: ${run.name(gauge)}${portName && isGroup ? `, which holds ${portName}` : ""}`;
   map.select(gauge);
-  plots.plotGauge(byId("selection"), gauge);
+  portPlots.select(gauge);
   plots.show(player.frame);
 }
 
 function recolour() {
-  drawLegend(byId("legend"), measure.value, map.deepest, run.marks.length > 0 || run.jobs.some((job) => job.step));
+  drawLegend(byId("legend"), measure.value, map.deepest, true);
   map.show(player.frame, measure.value);
 }
 
-/** @param {number} finding Whose pin has its label, or NO_FINDING. @param {Port[]} ports @param {number} [frame] */
-function showOnMap(finding, ports, frame) {
+/** A narrow window shows only a part of the map. @param {number} gauge */
+function bringIntoView(gauge) {
+  byId("selection").scrollIntoView({ block: "nearest" });
+  partOf(byId("fabric"), ".card").scrollIntoView({ block: "nearest" });
+  map.scrollTo(gauge);
+}
+
+/** @param {number} finding Whose pin has its label, or NO_FINDING. @param {Port[]} ports @param {Moment} [moment] */
+function showOnMap(finding, ports, moment) {
   map.mark(finding, ports);
-  if (ports.length > 0 && gaugeOfPort(ports[0]) >= 0) select(gaugeOfPort(ports[0]));
-  if (frame !== undefined) player.seek(frame);
-  byId("fabric").querySelector(".card")?.scrollIntoView({ block: "nearest" });
+  const gauge = moment?.gauge ?? (ports.length > 0 ? gaugeOfPort(ports[0]) : -1);
+  if (gauge >= 0) select(gauge);
+  if (moment) player.seek(moment.frame);
+  bringIntoView(ports[0]?.cell ?? -1);
+}
+
+/** @param {Port} port @param {string} [name] */
+function showPort(port, name) {
+  map.mark(NO_FINDING, [port]);
+  select(gaugeOfPort(port), name);
+  bringIntoView(port.cell < 0 ? port.link : port.cell);
 }
 
 document.querySelectorAll(".finding").forEach((article, index) =>
-  linkFinding(run, article, run.marks[index], moments[index], (ports, frame) => showOnMap(index, ports, frame)),
+  linkFinding(article, run.marks[index], (ports, moment) => showOnMap(index, ports, moment)),
 );
 document.querySelectorAll(".job .step").forEach((parent, index) => {
-  const step = run.jobs[index].step;
+  const step = run.steps[index];
   const seek = (/** @type {number} */ ns) => player.seek(run.frameAt(ns - run.origin));
-  if (step) new StepView(parent, step, (ports) => showOnMap(NO_FINDING, ports), seek);
+  if (step) linkStep(parent, step, (ports) => showOnMap(NO_FINDING, ports), seek);
+});
+for (const row of document.querySelectorAll("tr[data-cell]")) {
+  linkRow(/** @type {HTMLTableRowElement} */ (row), (port, name) => {
+    showPort(port, name);
+    byId("time").focus({ preventScroll: true }); // so that the keyboard goes on where the eye does
+  });
+}
+new PortSearch(run, ({ port, portName }) => {
+  press();
+  showPort(port, portName);
 });
 measure.addEventListener("change", recolour);
+addDownloads(byId("map-foot"), "map", () => mapPicture(map, measure.value), () => mapData(run, player.frame));
 
-plots.plotFabric(byId("plots"));
-if (run.jobs.length > 0) new JobPlots(run, plots, byId("job-plots"));
-for (const measured of run.measured) plotMeasured(byId("measured-plots"), measured);
-for (const trace of run.traces) plotTrace(byId("trace-plots"), plots, trace);
-if (run.uplinks.length > 0) drawUplinks(byId("uplink-plots"), run.uplinks);
-if (byId("slowdown")) plotSlowdown(byId("slowdown-plots"), run.slowdown);
-const lullNote = plots.shortened.includes(true) ? " Grey stretches are lulls, drawn shorter than they were." : "";
-byId("time-note").textContent =
-  "Click or drag in a plot to move the slider." +
-  (moments.some(({ onset }) => onset !== undefined) ? " A numbered line is when that finding was first seen." : "") +
-  lullNote;
-byId("job-note")?.append(lullNote);
-player.show(moments[0]?.worst ?? run.mostTelling());
-select(run.mostTellingGauge());
-recolour();
-const firstPorts = run.marks[0]?.ports ?? [];
-map.mark(0, firstPorts.length <= FEW_PORTS ? firstPorts : firstPorts.slice(0, 1));
+drawLegend(byId("legend"), measure.value, map.deepest, true);
+player.show(run.opening.frame);
+select(run.opening.gauge);
 // Where no finding has a place, the map begins with the links of the first job's critical path.
-if (firstPorts.length === 0 && run.jobs[0]?.step) map.mark(NO_FINDING, run.jobs[0].step.links);
+const firstPorts = run.marks[0]?.ports ?? [];
+if (firstPorts.length === 0 && run.steps[0]) map.mark(NO_FINDING, run.steps[0].links);
+else map.mark(0, firstPorts.length <= FEW_PORTS ? firstPorts : firstPorts.slice(0, 1));
+map.scrollTo(firstPorts[0]?.cell ?? run.opening.gauge);

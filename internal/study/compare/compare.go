@@ -21,6 +21,7 @@ type Comparison struct {
 	B         Side                  `json:"b"`
 	Scenario  []document.Difference `json:"scenario"`
 	Figures   []Figure              `json:"figures"`
+	Queues    Queues                `json:"queues"`
 	Findings  Findings              `json:"findings"`
 	BySize    []SizeClass           `json:"slowdown_by_size"`
 	TimeSpent []Figure              `json:"time_spent"`
@@ -66,6 +67,7 @@ func Runs(a, b *runfolder.Run) *Comparison {
 		B:         side(b),
 		Scenario:  scenarios(*a.Scenario, *b.Scenario),
 		Figures:   figures(&a.Summary, &b.Summary),
+		Queues:    queues(a, b),
 		Findings:  findings(a.Summary.Findings, b.Summary.Findings),
 		BySize:    sizeClasses(a.Summary.BySize, b.Summary.BySize),
 		TimeSpent: timeSpent(&a.Summary.TimeSpent, &b.Summary.TimeSpent),

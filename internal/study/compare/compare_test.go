@@ -8,6 +8,7 @@ import (
 
 	"github.com/sluice/sluice/internal/files/document"
 	"github.com/sluice/sluice/internal/study/runfolder"
+	"github.com/sluice/sluice/internal/web/plot"
 	"github.com/sluice/sluice/scenario"
 	"github.com/sluice/sluice/sim"
 )
@@ -109,5 +110,25 @@ func TestFlowsAreRankedByTheirChange(t *testing.T) {
 	b[0].Dst = "z"
 	if flowChanges(a, b) != nil {
 		t.Error("flows to different hosts match")
+	}
+}
+
+func TestQueuesAreWeighedByTimeAndAbsentWithoutTheirFiles(t *testing.T) {
+	levels := []plot.Point{{X: 0, End: 1, Y: 100}, {X: 1, End: 4, Y: 20}}
+	a := &runfolder.Run{
+		PeakQueues: map[runfolder.Port]int64{{Name: "s:1"}: 100, {Name: "s:2"}: 300},
+		Plots:      []plot.Plot{{Name: DeepestQueuePlot, Series: []plot.Series{{Points: levels}}}},
+	}
+	q := queues(a, &runfolder.Run{PeakQueues: map[runfolder.Port]int64{{Name: "s:1"}: 600}})
+	peak := q.Figures[0]
+	mean := q.Figures[1]
+	if *peak.A != 300 || *peak.Change != 1 || *mean.A != 40 || mean.B != nil {
+		t.Errorf("the peak goes from %v by %v, and the mean from %v to %v", *peak.A, *peak.Change, *mean.A, mean.B)
+	}
+	if len(q.Ports) != 2 || q.Ports[0].Port != "s:1" || *q.Ports[1].B != 0 {
+		t.Errorf("the ports are %+v", q.Ports)
+	}
+	if q := queues(a, &runfolder.Run{}); q.Figures[0].B != nil || q.Ports[0].B != nil {
+		t.Error("a folder without a table of ports has queues")
 	}
 }

@@ -15,6 +15,7 @@ type Unit string
 const (
 	Count       Unit = "count"
 	Nanoseconds Unit = "ns"
+	Bytes       Unit = "bytes"
 	Gbps        Unit = "gbps"
 	GBps        Unit = "gbytes_per_s"
 	Ratio       Unit = "ratio"

@@ -11,6 +11,7 @@ import (
 	"github.com/sluice/sluice/internal/files/outfile"
 	"github.com/sluice/sluice/internal/files/problem"
 	"github.com/sluice/sluice/internal/model"
+	"github.com/sluice/sluice/internal/web/plot"
 	"github.com/sluice/sluice/scenario"
 	"github.com/sluice/sluice/workload"
 )
@@ -24,7 +25,7 @@ func Prepare(dir string, s *scenario.Scenario) (undo func(), err error) {
 	for _, table := range tablesOf(hasJobs, hasProbes) {
 		names = append(names, table.name)
 	}
-	for _, name := range append(names, reportFile, summaryFile) {
+	for _, name := range append(names, plot.File, reportFile, summaryFile) {
 		if err := outfile.Check(outfile.Run, filepath.Join(dir, name)); err != nil {
 			return nil, err
 		}

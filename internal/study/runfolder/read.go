@@ -11,6 +11,7 @@ import (
 
 	"github.com/sluice/sluice/internal/files/problem"
 	"github.com/sluice/sluice/internal/files/textfile"
+	"github.com/sluice/sluice/internal/web/plot"
 	"github.com/sluice/sluice/scenario"
 	"github.com/sluice/sluice/sim"
 )
@@ -20,14 +21,16 @@ const NewestVersion = 1
 
 // Run is a folder, read back.
 type Run struct {
-	Dir      string
-	Summary  sim.Summary
-	Scenario *scenario.Scenario
-	Flows    []Flow
+	Dir        string
+	Summary    sim.Summary
+	Scenario   *scenario.Scenario
+	Flows      []Flow
+	PeakQueues map[Port]int64 // in bytes, of the ports that ever had a queue; nil if the folder has no table of ports
+	Plots      []plot.Plot    // nil if it has none
 }
 
-// Read loads the summary, the scenario and the flows of a folder.
-func Read(dir string) (run *Run, err error) {
+// ReadOutline loads the summary and the plots of a folder.
+func ReadOutline(dir string) (run *Run, err error) {
 	if err := checkFolder(dir); err != nil {
 		return nil, err
 	}
@@ -39,12 +42,28 @@ func Read(dir string) (run *Run, err error) {
 	if run.Summary, err = parseSummary(file); err != nil {
 		return nil, err
 	}
+	run.Summary.Engine = cmp.Or(run.Summary.Engine, scenario.EnginePacket)
+	if run.Plots, _, err = ReadPlots(dir); err != nil {
+		return nil, err
+	}
+	return run, nil
+}
+
+// Read also loads the scenario, the flows and the peaks of the queues.
+func Read(dir string) (*Run, error) {
+	run, err := ReadOutline(dir)
+	if err != nil {
+		return nil, err
+	}
+	if run.PeakQueues, err = readPeakQueues(dir); err != nil {
+		return nil, err
+	}
 	if run.Scenario, err = scenario.Load(filepath.Join(dir, scenarioFile)); err != nil {
 		return nil, err
 	}
-	run.Summary.Engine = cmp.Or(run.Summary.Engine, scenario.EnginePacket)
 	run.Scenario.Engine = cmp.Or(run.Scenario.Engine, run.Summary.Engine)
-	if file, err = textfile.Read(filepath.Join(dir, flowsFile)); err != nil {
+	file, err := textfile.Read(filepath.Join(dir, flowsFile))
+	if err != nil {
 		return nil, err
 	}
 	if run.Flows, err = parseFlows(file); err != nil {

@@ -103,6 +103,24 @@ func FuzzFlows(f *testing.F) {
 	})
 }
 
+const somePorts = "device,port,peer,priority,peak_queued_bytes\nsw0,1,h0,3,120\nsw0,1,h0,4,50\nh0,1,sw0,3,0\n"
+
+func TestAPortsPeakIsThatOfItsDeepestQueue(t *testing.T) {
+	peaks, err := parsePeakQueues(textfile.File{Name: "f", Text: somePorts})
+	if err != nil || len(peaks) != 1 || peaks[Port{"sw0:1", "h0"}] != 120 {
+		t.Errorf("read %v, %v", peaks, err)
+	}
+}
+
+func FuzzPeakQueues(f *testing.F) {
+	f.Add(somePorts)
+	f.Fuzz(func(t *testing.T, text string) {
+		file := textfile.File{Name: "f", Text: text}
+		_, err := parsePeakQueues(file)
+		checkProblem(t, file, err)
+	})
+}
+
 func FuzzSummary(f *testing.F) {
 	f.Add(aSummary)
 	f.Fuzz(func(t *testing.T, text string) {

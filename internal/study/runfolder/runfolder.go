@@ -11,6 +11,7 @@ import (
 	"github.com/sluice/sluice/internal/finding"
 	"github.com/sluice/sluice/internal/format/nccl"
 	"github.com/sluice/sluice/internal/load"
+	"github.com/sluice/sluice/internal/web/plot"
 	"github.com/sluice/sluice/sim"
 )
 
@@ -24,6 +25,7 @@ const (
 	summaryFile  = load.RunSummaryFile
 	flowsFile    = "flows.csv"
 	countersFile = "counters.csv"
+	portsFile    = "ports.csv"
 	probesFile   = "probes.csv"
 	reportFile   = "report.html"
 	scenarioFile = load.RunScenarioFile
@@ -36,7 +38,7 @@ type tableFile struct {
 
 var tables = []tableFile{
 	{flowsFile, writeFlows}, {"flow-times.csv", writeFlowTimes}, {"unfinished.csv", writeUnfinished},
-	{"ports.csv", writePorts}, {countersFile, writeCounters},
+	{portsFile, writePorts}, {countersFile, writeCounters},
 }
 
 // tablesOf adds those that only some runs have.
@@ -54,9 +56,15 @@ func tablesOf(hasJobs, hasProbes bool) []tableFile {
 
 func tablesOfRun(s *sim.Summary) []tableFile { return tablesOf(len(s.Jobs) > 0, len(s.Probes) > 0) }
 
+// Report is the page of a run.
+type Report interface {
+	WriteHTML(io.Writer) error
+	WritePlots(io.Writer) error
+}
+
 // Write adds the files of a run to a batch. The summary is last, so a folder that has it has all.
 func Write(
-	batch *outfile.Batch, dir string, result *sim.Result, writeReport func(io.Writer) error, tests ...nccl.Test,
+	batch *outfile.Batch, dir string, result *sim.Result, report Report, tests ...nccl.Test,
 ) error {
 	// No file that only some runs have may outlive its run.
 	if err := batch.Retire(outfile.Run, dir); err != nil {
@@ -74,7 +82,10 @@ func Write(
 	if err != nil {
 		return err
 	}
-	if err := batch.Write(outfile.Run, filepath.Join(dir, reportFile), writeReport); err != nil {
+	if err := batch.Write(outfile.Run, filepath.Join(dir, plot.File), report.WritePlots); err != nil {
+		return err
+	}
+	if err := batch.Write(outfile.Run, filepath.Join(dir, reportFile), report.WriteHTML); err != nil {
 		return err
 	}
 	fill := func(w io.Writer) error { return WriteSummary(w, &result.Summary, tests...) }

@@ -5,7 +5,6 @@ import (
 	"bufio"
 	"context"
 	"errors"
-	"io"
 	"path/filepath"
 
 	"github.com/sluice/sluice/internal/files/outfile"
@@ -131,8 +130,8 @@ func (r *Run) createHPCCFiles(input load.Input) (pfc *bufio.Writer, err error) {
 	return pfc, err
 }
 
-// Save writes the results into the batch.
-func (r *Run) Save(writeReport func(io.Writer) error) error {
+// Save writes the results into the batch. It makes the report only for a run folder.
+func (r *Run) Save(makeReport func() runfolder.Report) error {
 	if r.fct != nil {
 		hpcc.WriteFCT(r.fct, r.Result)
 	}
@@ -142,7 +141,7 @@ func (r *Run) Save(writeReport func(io.Writer) error) error {
 	if err := r.traces.Flush(); err != nil {
 		return err
 	}
-	return runfolder.Write(&r.Batch, r.out, r.Result, writeReport, r.tests...)
+	return runfolder.Write(&r.Batch, r.out, r.Result, makeReport(), r.tests...)
 }
 
 // Close removes what was not committed.

@@ -88,6 +88,8 @@ type Trial struct {
 	WithinLimits bool     `json:"within_limits"`
 	// OnFront says that no other trial of the search has both less latency and more throughput.
 	OnFront bool `json:"on_front"`
+	// Rejected says why the trial did not win, if it looks better than the winner or, without one, than the start.
+	Rejected string `json:"rejected,omitempty"`
 }
 
 // row is one of trials.csv.
@@ -152,6 +154,7 @@ func (s *session) note(stage Stage, a attempt) {
 		Throughput:   throughput.Mean,
 		WithinLimits: broken == nil,
 	})
+	s.noted = append(s.noted, a)
 }
 
 func (r *Result) markFront() {
@@ -191,7 +194,7 @@ func (s *session) conclude(tested attempt) {
 		r.Workloads = append(r.Workloads, scores)
 	}
 	broken, _ := s.broken(tested.pair)
-	r.Broken = append(r.Broken, broken...)
+	r.Broken = append(r.Broken, namesOf(broken)...)
 	switch {
 	case broken != nil:
 		r.Verdict = BeyondLimits

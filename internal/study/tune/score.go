@@ -98,8 +98,26 @@ func (t *Tuner) limits() []bound {
 	return limits
 }
 
-// broken names the limits that a candidate goes beyond, and says how far, from 0 to 1 for each.
-func (t *Tuner) broken(p pair) (names []string, excess float64) {
+// breach is a limit that a candidate goes beyond in one workload.
+type breach struct {
+	bound
+	workload      string
+	before, after float64 // means; after is NaN if a run lacks the figure
+}
+
+func (b breach) name() string {
+	return fmt.Sprint(sweep.FigureNamed(b.figure).Label, " in ", b.workload)
+}
+
+func namesOf(breaches []breach) (names []string) {
+	for _, b := range breaches {
+		names = append(names, b.name())
+	}
+	return names
+}
+
+// broken has the limits that a candidate goes beyond, and says how far, from 0 to 1 for each.
+func (t *Tuner) broken(p pair) (breaches []breach, excess float64) {
 	for w := range p.start {
 		for _, l := range t.limits() {
 			was := valuesOf(p.start[w], l.figure)
@@ -108,9 +126,10 @@ func (t *Tuner) broken(p pair) (names []string, excess float64) {
 				continue
 			}
 			beyond := 1.0
+			before := sweep.Estimated(was).Mean
+			after := math.NaN()
 			if is != nil {
-				before := sweep.Estimated(was).Mean
-				after := sweep.Estimated(is).Mean
+				after = sweep.Estimated(is).Mean
 				beyond = (after - before) / max(before, math.SmallestNonzeroFloat64)
 				if l.moreIsBetter {
 					beyond = -beyond
@@ -118,12 +137,12 @@ func (t *Tuner) broken(p pair) (names []string, excess float64) {
 				beyond = min(beyond-l.slack, 1)
 			}
 			if beyond > 0 {
-				names = append(names, fmt.Sprint(sweep.FigureNamed(l.figure).Label, " in ", t.Workloads[w].Name))
+				breaches = append(breaches, breach{l, t.Workloads[w].Name, before, after})
 				excess += beyond
 			}
 		}
 	}
-	return names, excess
+	return breaches, excess
 }
 
 // The costs of what has no score. They are beyond any other, and in this order.

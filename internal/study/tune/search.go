@@ -37,11 +37,12 @@ type session struct {
 	candidates map[string]*candidate
 	seen       map[sweep.Run]bool
 	result     *Result
+	noted      []attempt // by trial
 }
 
 // Run gives the same result for the same request, however the runs are scheduled.
 func (t *Tuner) Run(ctx context.Context, simulate Simulate) (*Result, error) {
-	s := &session{t, ctx, simulate, map[string]*candidate{}, map[sweep.Run]bool{}, t.newResult()}
+	s := &session{t, ctx, simulate, map[string]*candidate{}, map[sweep.Run]bool{}, t.newResult(), nil}
 	seeds := &s.result.Seeds
 	seeds.Test = sweep.SeedsFrom(t.FirstSeed, t.TestSeeds)
 	seeds.Final = sweep.SeedsFrom(t.FirstSeed+uint64(t.TestSeeds), t.finalSeeds())
@@ -56,18 +57,19 @@ func (t *Tuner) Run(ctx context.Context, simulate Simulate) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	final = slices.DeleteFunc(final, func(a attempt) bool {
+	passed := slices.DeleteFunc(slices.Clone(final), func(a attempt) bool {
 		broken, _ := t.broken(a.pair)
 		return a.cost >= 0 || broken != nil
 	})
-	if len(final) > 0 {
-		tested, err := s.try(Test, []*candidate{slices.MinFunc(final, byCost).candidate}, seeds.Test)
+	if len(passed) > 0 {
+		tested, err := s.try(Test, []*candidate{slices.MinFunc(passed, byCost).candidate}, seeds.Test)
 		if err != nil {
 			return nil, err
 		}
 		s.conclude(tested[0])
 	}
 	s.result.markFront()
+	s.explainRejections(final)
 	return s.result, nil
 }
 

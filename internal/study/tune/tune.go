@@ -64,11 +64,17 @@ func (r *Request) finalSeeds() int { return max(2, r.TestSeeds/2) }
 // searchRuns is what the other stages leave.
 func (r *Request) searchRuns() int { return r.Runs - 2*r.TestSeeds - (finalists+1)*r.finalSeeds() }
 
+// LeastRuns is what one generation of the search, the final and a test on so many seeds take, each with the start.
+func LeastRuns(testSeeds int) int {
+	r := Request{TestSeeds: testSeeds}
+	return population + 1 - r.searchRuns()
+}
+
 // New finds all that is wrong with a request, short of running it.
 func New(r Request) (*Tuner, error) {
-	if short := population + 1 - r.searchRuns(); short > 0 || r.Runs > limit.SweepRuns {
+	if least := LeastRuns(r.TestSeeds); r.Runs < least || r.Runs > limit.SweepRuns {
 		return nil, fmt.Errorf("--runs must be from %d to %d, with %d seeds for the test",
-			r.Runs+short, limit.SweepRuns, r.TestSeeds)
+			least, limit.SweepRuns, r.TestSeeds)
 	}
 	t := &Tuner{Request: r, start: &candidate{}}
 	for _, w := range r.Workloads {

@@ -106,6 +106,45 @@ func TestItFindsTheBestWithinTheLimits(t *testing.T) {
 	}
 }
 
+func TestEveryTrialThatLooksBetterThanTheWinnerHasAReason(t *testing.T) {
+	r := must(must(New(request(1, 150))).Run(t.Context(), landscape(slope)))
+	var reasons []string
+	for i, trial := range r.Trials {
+		isWinner := slices.Equal(trial.Values, r.winner.values)
+		looksBetter := trial.Objective < r.Change.Mean && !isWinner
+		if looksBetter && trial.Rejected == "" || !looksBetter && !trial.OnFront && trial.Rejected != "" {
+			t.Errorf("trial %d, at %v against %v, has the reason %q", i, trial.Objective, r.Change.Mean, trial.Rejected)
+		}
+		if trial.Rejected != "" && !trial.WithinLimits && !strings.Contains(trial.Rejected, "pause time in w rose by") {
+			t.Errorf("trial %d pauses more, but has the reason %q", i, trial.Rejected)
+		}
+		reasons = append(reasons, trial.Rejected)
+	}
+	if !strings.Contains(strings.Join(reasons, ""), "must not rise") {
+		t.Errorf("no trial is rejected for its pauses: %q", reasons)
+	}
+}
+
+func TestALuckyTrialIsRejectedByTheFinal(t *testing.T) {
+	r := must(must(New(request(1, 150))).Run(t.Context(),
+		landscape(func(_ *inForce, _ uint64, luck float64) (float64, float64) { return 1 + luck, 0 })))
+	for _, want := range []string{"on the final's 3 seeds, it gave", "one seed proves little"} {
+		if !slices.ContainsFunc(r.Trials, func(trial Trial) bool { return strings.HasPrefix(trial.Rejected, want) }) {
+			t.Errorf("no reason begins with %q", want)
+		}
+	}
+}
+
+func TestTheLeastRunsAreEnough(t *testing.T) {
+	least := LeastRuns(6)
+	if _, err := New(request(1, least-1)); err == nil || !strings.Contains(err.Error(), fmt.Sprint("from ", least)) {
+		t.Errorf("one run fewer gives %v", err)
+	}
+	if r := must(must(New(request(1, least))).Run(t.Context(), landscape(slope))); r.Runs > least || len(r.Seeds.Search) == 0 {
+		t.Errorf("it took %d runs of %d, and searched on %v", r.Runs, least, r.Seeds.Search)
+	}
+}
+
 func TestLuckIsNotTakenForGain(t *testing.T) {
 	verdicts := map[Verdict]int{}
 	for seed := range uint64(10) {
@@ -152,7 +191,7 @@ func TestWorkloadsCountAlike(t *testing.T) {
 	p := pair{tried: of(500, 1, 7), start: of(1000, 1, 0)}
 	tuner := Tuner{Request: Request{Workloads: []Workload{{Name: "a"}, {Name: "b"}, {Name: "c"}}}}
 	broken, _ := tuner.broken(p)
-	if p.change(sweep.PauseTime).Mean != -0.25 || fmt.Sprint(broken) != "[pause time in c]" {
+	if p.change(sweep.PauseTime).Mean != -0.25 || fmt.Sprint(namesOf(broken)) != "[pause time in c]" {
 		t.Error(p.change(sweep.PauseTime), broken)
 	}
 }

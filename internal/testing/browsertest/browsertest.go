@@ -4,12 +4,15 @@ package browsertest
 import (
 	"context"
 	"errors"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/runtime"
@@ -106,6 +109,26 @@ func (b *Tab) Do(steps ...chromedp.Action[chromedp.Void]) {
 func (b *Tab) Click(selector string) {
 	b.Helper()
 	b.Do(chromedp.Click(chromedp.CSS(selector)))
+}
+
+// Download presses a button, and returns the file of that name that the browser then saves.
+func (b *Tab) Download(selector, name string) []byte {
+	b.Helper()
+	dir := b.TempDir()
+	_, err := chromedp.CallBrowser(b.Ctx, browser.SetDownloadBehavior,
+		browser.SetDownloadBehaviorParams{Behavior: browser.SetDownloadBehaviorBehaviorAllow, DownloadPath: dir})
+	if err != nil {
+		b.Fatal(err)
+	}
+	b.Click(selector)
+	// The browser may claim the name with an empty file, and then renames the whole one onto it.
+	for deadline := time.Now().Add(20 * time.Second); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
+		if content, err := os.ReadFile(filepath.Join(dir, name)); err == nil && len(content) > 0 {
+			return content
+		}
+	}
+	b.Fatalf("%s saved no %s", selector, name)
+	return nil
 }
 
 // Evaluate waits for a promise.

@@ -1,14 +1,18 @@
 package houserules
 
 import (
+	"bufio"
 	"go/format"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 )
 
 var (
@@ -21,6 +25,13 @@ var (
 
 func TestThePageOnExtendingWorksInItsOwnModule(t *testing.T) {
 	followPage(t, "simulate/extending.md")
+}
+
+func TestTheServerOnThePageOfVerbsServesItsClients(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("the software device needs Linux")
+	}
+	followPage(t, "reference/verbs.md")
 }
 
 // followPage writes the files of a page into a module, runs its commands there, and returns the module's folder.
@@ -37,18 +48,19 @@ func followPage(t *testing.T, name string) string {
 		if command == "go mod tidy" {
 			continue // it needs the network; the checkout's go.sum and -mod=mod stand in for it
 		}
-		shell := exec.CommandContext(t.Context(), "sh", "-c", command)
-		shell.Dir = dir
-		shell.Stderr = t.Output()
-		shell.Env = append(shell.Environ(), "GOPROXY=off", "GOWORK=off", "GOFLAGS="+os.Getenv("GOFLAGS")+" -mod=mod")
-		printed, err := shell.Output()
+		shown := slices.Collect(strings.Lines(match[2]))
+		linesShown += len(shown)
+		if server, isInBackground := strings.CutSuffix(command, " &"); isInBackground {
+			defer startServer(t, shellIn(t, dir, "exec "+server), shown)()
+			continue
+		}
+		printed, err := shellIn(t, dir, command).Output()
 		if err != nil {
 			t.Fatalf("%s: %v", command, err)
 		}
-		for shown := range strings.Lines(match[2]) {
-			linesShown++
-			if !strings.Contains(string(printed), strings.TrimSpace(shown)) {
-				t.Errorf("the page shows %q, but %s printed:\n%s", shown, command, printed)
+		for _, line := range shown {
+			if !strings.Contains(string(printed), strings.TrimSpace(line)) {
+				t.Errorf("the page shows %q, but %s printed:\n%s", line, command, printed)
 			}
 		}
 	}
@@ -56,6 +68,43 @@ func followPage(t *testing.T, name string) string {
 		t.Error("found no output on the page")
 	}
 	return dir
+}
+
+func shellIn(t *testing.T, dir, command string) *exec.Cmd {
+	shell := exec.CommandContext(t.Context(), "sh", "-c", command)
+	shell.Dir = dir
+	shell.Stderr = t.Output()
+	shell.Env = append(shell.Environ(), "GOPROXY=off", "GOWORK=off", "GOFLAGS="+os.Getenv("GOFLAGS")+" -mod=mod")
+	return shell
+}
+
+// startServer waits for the first line that is shown. Finish waits for the others, in any order, and ends the server.
+func startServer(t *testing.T, server *exec.Cmd, shown []string) (finish func()) {
+	t.Helper()
+	out, err := server.StdoutPipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := server.Start(); err != nil {
+		t.Fatal(err)
+	}
+	lines := bufio.NewScanner(out)
+	expect := func(wanted []string) {
+		patience := time.AfterFunc(30*time.Second, func() { _ = server.Process.Kill() })
+		defer patience.Stop()
+		for range wanted {
+			isNext := func(line string) bool { return strings.TrimSpace(line) == lines.Text() }
+			if !lines.Scan() || !slices.ContainsFunc(wanted, isNext) {
+				t.Errorf("the page shows %q, but the server printed %q", wanted, lines.Text())
+			}
+		}
+	}
+	expect(shown[:1])
+	return func() {
+		expect(shown[1:])
+		_ = server.Process.Kill()
+		_ = server.Wait() // which reports the kill
+	}
 }
 
 // writeModule writes the page's files into a new folder, as a module that uses this checkout.

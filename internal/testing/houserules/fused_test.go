@@ -38,7 +38,10 @@ func TestNoBuildFusesArithmetic(t *testing.T) {
 		}
 		var places []string
 		for _, match := range fused.FindAllSubmatch(listing, -1) {
-			places = append(places, strings.TrimPrefix(string(match[1]), module))
+			// Where a plot's lines and letters go is no result, and is rounded to a 1,200th of an inch.
+			if place := strings.TrimPrefix(string(match[1]), module); !strings.HasPrefix(place, "internal/web/plot/") {
+				places = append(places, place)
+			}
 		}
 		slices.Sort(places)
 		for _, place := range slices.Compact(places) {

@@ -43,12 +43,12 @@ func fillFolder(b *testing.B, request load.Request, dir string, withReport bool)
 	if err != nil {
 		b.Fatal(err)
 	}
-	writeReport := func(io.Writer) error { return nil }
+	var page runfolder.Report = noReport{}
 	if withReport {
-		writeReport = func(w io.Writer) error { return report.HTML(w, result, frames) }
+		page = report.RunPage(report.Run{Result: result, Timeline: frames})
 	}
 	var batch outfile.Batch
-	if err := runfolder.Write(&batch, dir, result, writeReport); err != nil {
+	if err := runfolder.Write(&batch, dir, result, page); err != nil {
 		b.Fatal(err)
 	}
 	if err := batch.Commit(); err != nil {
@@ -90,3 +90,8 @@ func BenchmarkReport(b *testing.B) {
 		})
 	}
 }
+
+type noReport struct{}
+
+func (noReport) WriteHTML(io.Writer) error  { return nil }
+func (noReport) WritePlots(io.Writer) error { return nil }

@@ -8,9 +8,9 @@
 
 const CHART = { width: 560, height: 204, left: 62, right: 540, top: 20, bottom: 164 };
 
-/** @param {number} most @param {Units} units @param {string} [title] @returns {Axis} */
-function linearAxis(most, units, title) {
-  const step = roundStep((most || 4 * units.least) / 4);
+/** @param {number} most @param {Units} units @param {string} [title] @param {number} [steps] At most. @returns {Axis} */
+function linearAxis(most, units, title, steps = 4) {
+  const step = roundStep(most / steps || units.least);
   const count = Math.max(1, Math.ceil(most / step - 1e-6));
   const unit = unitFor(most, units);
   const ticks = Array.from({ length: count + 1 }, (_, i) => ({ value: i * step, text: plain((i * step) / unit.size) }));

@@ -39,6 +39,20 @@ function paint(reading, ports, measure, deepest) {
   return { colour: shade(measure === "queued" ? RAMPS.queued : RAMPS.load, Math.sqrt(share)), weight: 0.8 * share, paused: false };
 }
 
+/** @typedef {{title: string, least: string, most: string, colourAt: (share: number) => string}} Ramp */
+
+/** The scales of a map's legend. @param {string} measure @param {number} deepest @returns {Ramp[]} */
+function rampsOf(measure, deepest) {
+  /** @type {Record<string, Ramp>} */
+  const ramps = {
+    load: { title: "Load", least: "0", most: "100% of line rate", colourAt: (share) => shade(RAMPS.load, Math.sqrt(share)) },
+    paused: { title: "Paused", least: "0", most: "100% of the time", colourAt: (share) => shade(RAMPS.paused, share) },
+    queued: { title: "Deepest queue", least: "0", most: quantity(deepest, UNITS.bytes), colourAt: (share) => shade(RAMPS.queued, Math.sqrt(share)) },
+  };
+  if (measure === "both") return [ramps.load, { ...ramps.paused, least: quantity(PAUSED_FROM, UNITS.share) }];
+  return measure in ramps ? [ramps[measure]] : [];
+}
+
 /** @param {Element} legend @param {string} title @param {string} least @param {string} most @param {(share: number) => string} colourAt */
 function addRamp(legend, title, least, most, colourAt) {
   const entry = addHTML(legend, "span");
@@ -51,11 +65,7 @@ function addRamp(legend, title, least, most, colourAt) {
 /** @param {HTMLElement} legend @param {string} measure @param {number} deepest @param {boolean} hasMarks */
 function drawLegend(legend, measure, deepest, hasMarks) {
   legend.replaceChildren();
-  if (measure === "both" || measure === "load") addRamp(legend, "Load", "0", "100% of line rate", (share) => shade(RAMPS.load, Math.sqrt(share)));
-  if (measure === "both" || measure === "paused") {
-    addRamp(legend, "Paused", measure === "both" ? quantity(PAUSED_FROM, UNITS.share) : "0", "100% of the time", (share) => shade(RAMPS.paused, share));
-  }
-  if (measure === "queued") addRamp(legend, "Deepest queue", "0", quantity(deepest, UNITS.bytes), (share) => shade(RAMPS.queued, Math.sqrt(share)));
+  for (const { title, least, most, colourAt } of rampsOf(measure, deepest)) addRamp(legend, title, least, most, colourAt);
   const drops = addHTML(legend, "span");
   addHTML(drops, "b", "", "×");
   drops.append("drops");

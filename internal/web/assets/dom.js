@@ -31,19 +31,28 @@ function setAttributes(element, attributes) {
   for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, String(value));
 }
 
+/** Shows the tip anew, since what is under the pointer may change while it rests. */
+let refreshTip = () => {};
+
 /**
  * Shows a text beside the pointer while it is over an element, unless the text is empty.
  * @param {Element} element @param {(event: PointerEvent) => string} describe
  */
 function addTip(element, describe) {
   const tip = byId("tip");
-  element.addEventListener("pointerleave", () => (tip.hidden = true));
-  element.addEventListener("pointermove", (event) => {
-    const pointer = /** @type {PointerEvent} */ (event);
-    tip.textContent = describe(pointer);
+  const show = (/** @type {PointerEvent} */ pointer) => {
+    tip.textContent = element.isConnected ? describe(pointer) : "";
     tip.hidden = tip.textContent === "";
     tip.style.left = "0";
     tip.style.top = Math.min(pointer.clientY + 16, innerHeight - tip.offsetHeight - 4) + "px";
-    tip.style.left = Math.min(pointer.clientX + 14, innerWidth - tip.offsetWidth - 20) + "px";
+    tip.style.left = Math.max(0, Math.min(pointer.clientX + 14, innerWidth - tip.offsetWidth - 20)) + "px";
+  };
+  element.addEventListener("pointerleave", () => {
+    refreshTip = () => {};
+    tip.hidden = true;
+  });
+  element.addEventListener("pointermove", (event) => {
+    refreshTip = () => show(/** @type {PointerEvent} */ (event));
+    refreshTip();
   });
 }

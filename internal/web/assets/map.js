@@ -3,6 +3,9 @@
 /** More ports than this get a thin highlight, which leaves their own colours in view. */
 const FEW_PORTS = 12;
 
+/** Where to look, in pixels from the pointer, if it has missed a thin link. The nearest come first. */
+const REACH = [3, 6, 9].flatMap((away) => [[away, 0], [-away, 0], [0, away], [0, -away]]);
+
 /** @param {Rect} rect @param {number} [margin] @returns {Record<string, number>} */
 function corners(rect, margin = 0) {
   return { x: rect.x - rect.width / 2 - margin, y: rect.y - rect.height / 2 - margin, width: rect.width + 2 * margin, height: rect.height + 2 * margin };
@@ -13,6 +16,9 @@ class FabricMap {
   /** @param {R} run @param {Element} svg @param {(gauge: number) => void} onSelect */
   constructor(run, svg, onSelect) {
     this.run = run;
+    this.svg = svg;
+    /** The gauge under the pointer, or -1. */
+    this.hovered = -1;
     this.frame = 0;
     this.layout = layOut(run.fabric);
     this.deepest = Math.max(...run.deepest);
@@ -37,9 +43,41 @@ class FabricMap {
     this.courses = coursesOf(run.fabric, this.layout);
     this.shapes.push(...this.courses.map(() => addSVG(this.quietLinks, "path", { class: "link" })));
 
-    const gaugeAt = (/** @type {Event} */ event) => this.shapes.indexOf(/** @type {SVGGraphicsElement} */ (event.target));
-    addTip(svg, (event) => (gaugeAt(event) < 0 ? "" : this.describe(gaugeAt(event))));
-    svg.addEventListener("click", (event) => gaugeAt(event) >= 0 && onSelect(gaugeAt(event)));
+    svg.addEventListener("pointermove", (event) => this.hover(this.gaugeAt(/** @type {MouseEvent} */ (event))));
+    svg.addEventListener("pointerleave", () => this.hover(-1));
+    addTip(svg, () => (this.hovered < 0 ? "" : this.describe(this.hovered)));
+    svg.addEventListener("click", (event) => {
+      const gauge = this.gaugeAt(/** @type {MouseEvent} */ (event));
+      if (gauge >= 0) onSelect(gauge);
+    });
+  }
+
+  /** @param {MouseEvent} event @returns {number} The gauge under the pointer or near it, or -1. */
+  gaugeAt(event) {
+    const gaugeOf = (/** @type {EventTarget | null} */ target) => this.shapes.indexOf(/** @type {SVGGraphicsElement} */ (target));
+    let gauge = gaugeOf(event.target);
+    for (const [dx, dy] of REACH) {
+      if (gauge >= 0) break;
+      gauge = gaugeOf(document.elementFromPoint(event.clientX + dx, event.clientY + dy));
+    }
+    return gauge;
+  }
+
+  /** @param {number} gauge */
+  hover(gauge) {
+    this.shapes[this.hovered]?.classList.remove("hovered");
+    this.hovered = gauge;
+    this.shapes[gauge]?.classList.add("hovered");
+    this.svg.classList.toggle("points", gauge >= 0);
+  }
+
+  /** Scrolls a map that is wider than its window, to put a gauge in the middle. @param {number} gauge */
+  scrollTo(gauge) {
+    const pane = this.svg.parentElement;
+    if (!pane || !this.shapes[gauge]) return;
+    const part = this.shapes[gauge].getBoundingClientRect();
+    const seen = pane.getBoundingClientRect();
+    pane.scrollLeft += (part.left + part.right - seen.left - seen.right) / 2;
   }
 
   /** @param {number} gauge */
@@ -100,6 +138,7 @@ class FabricMap {
       const layer = paused ? this.pausedLinks : weight > 0.15 ? this.loadedLinks : this.quietLinks;
       if (shape.parentNode !== layer) layer.append(shape);
     });
+    if (this.hovered >= 0) refreshTip();
   }
 
   /**
