@@ -79,7 +79,7 @@ func (p *pauses) blameReceiver(kind Kind, l *link, culprit deviceID) {
 		subject:   subject{ofReceiver, at},
 		kind:      kind,
 		seen:      l.seen,
-		isCertain: p.isWatched(l) || kind == SlowReceiver && p.lagsForGood(l.receiver),
+		isCertain: p.isWatched(l) || kind == SlowReceiver && p.keepsLagging(l.receiver),
 		weight:    float64(l.heldFor()) * float64(1+len(t.hosts)),
 		tell: func(i *Incident) {
 			i.Culprit = name

@@ -40,13 +40,11 @@ func (r *round) lags(nic portID) bool {
 	return u.toHost >= leastJudged && u.lag() >= leastLag && u.lag() >= farMore*r.usualLag()
 }
 
-// lagsForGood reports whether a NIC's lag is more than one hiccup: it came in several intervals, or it weighs on all that
-// the NIC has been seen to receive. Congestion control soon slows its senders, and it then pauses no more.
-func (r *round) lagsForGood(nic portID) bool {
+// keepsLagging reports whether a NIC that lags has paused in more than one recent interval.
+func (r *round) keepsLagging(nic portID) bool {
 	const moreThanOnce = 1.5
 	u, _ := r.usageOf(nic)
-	isOverall := share(u.everForgone/(u.everForgone+u.everToHost)) >= 2*leastLag
-	return (u.pausedPolls >= moreThanOnce || isOverall) && r.lags(nic)
+	return u.pausedPolls >= moreThanOnce && r.lags(nic)
 }
 
 func (r *round) usualLag() share {
@@ -83,6 +81,7 @@ func (n *busyNIC) bytes() float64 { return max(n.toHost, n.fromHost) }
 func (r *round) findSlowNICs() {
 	r.placeJobsOnNewDevices()
 	r.findLevelLinks()
+	r.findPastLags()
 	var nics []busyNIC
 	for i := range r.roster.jobs {
 		j := &r.roster.jobs[i]
@@ -105,6 +104,24 @@ func (r *round) findSlowNICs() {
 	}
 }
 
+// findPastLags finds the NICs that have stopped pausing only because congestion control has slowed their senders. Their
+// lag must weigh on all that they have been seen to receive, which one hiccup does not.
+func (r *round) findPastLags() {
+	for id := range portID(len(r.ports)) {
+		if !r.owner(id).isHost || r.planesOf(id)[0] != id {
+			continue
+		}
+		u, seen := r.usageOf(id)
+		if u.everForgone == 0 || u.pausedAt >= seen.to || seen.to-u.pausedAt > missedPolls*seen.pace {
+			continue
+		}
+		if overall := share(u.everForgone / (u.everForgone + u.everToHost)); overall >= 2*leastLag && r.lags(id) {
+			r.blameStraggler(SlowReceiver, busyNIC{u, id, seen}, true, "It takes traffic more slowly than its link brings it.",
+				fmt.Sprintf("%s: held its link back for %s of the time that it has received", r.portName(id), percent(overall)))
+		}
+	}
+}
+
 // findLevelLinks finds those that run level below their rate while packets wait for them. A sound one would be full.
 func (r *round) findLevelLinks() {
 	for id := range portID(len(r.ports)) {
@@ -114,7 +131,7 @@ func (r *round) findLevelLinks() {
 		nic := r.planesOf(r.ports[id].peer)[0]
 		u, seen := r.usageOf(nic)
 		if u.levelLoad >= noticeable && u.levelLoad <= wellBelowFull && r.linkRate(id) != 0 {
-			r.blameSlowNIC(busyNIC{u, nic, seen}, true, "Its link runs level below its rate while packets wait for it.",
+			r.blameStraggler(SlowNIC, busyNIC{u, nic, seen}, true, "Its link runs level below its rate while packets wait for it.",
 				fmt.Sprintf("%s: at %s of its rate for %s, with a queue and no pause", r.linkName(id),
 					percent(u.levelLoad), wording.Counted(u.levelPolls, "poll")))
 		}
@@ -148,7 +165,7 @@ func (r *round) findOnlyQueue(j *job, nics []busyNIC) {
 	if worst.toHost > noMore*median(received) || worst.markedLoad > wellBelowFull {
 		return
 	}
-	r.blameSlowNIC(worst, true, fmt.Sprintf("Packets queue for it and for no other NIC of job %s, though it is sent no more, "+
+	r.blameStraggler(SlowNIC, worst, true, fmt.Sprintf("Packets queue for it and for no other NIC of job %s, though it is sent no more, "+
 		"and its link is never full.", j.ID),
 		fmt.Sprintf("%s: %s of the marks at the job's %s, and at most %s of its rate", r.linkName(r.ports[worst.port].peer),
 			percent(share(worst.marks/marks)), wording.Counted(len(nics), "NIC"), percent(worst.markedLoad)))
@@ -184,19 +201,19 @@ func (r *round) findShortTraffic(j *job, nics []busyNIC) {
 		hasSibling = hasSibling || r.serverOf(r.ports[n.port].device) == r.serverOf(r.ports[least.port].device)
 	}
 	if hasSibling {
-		r.blameSlowNIC(least, false, fmt.Sprintf("It moves far less than the other NICs of job %s, which are all alike.", j.ID),
+		r.blameStraggler(SlowNIC, least, false, fmt.Sprintf("It moves far less than the other NICs of job %s, which are all alike.", j.ID),
 			fmt.Sprintf("%s: %s of the traffic of each of the job's other %s", r.portName(least.port),
 				percent(share(least.bytes()/most)), wording.Counted(len(nics)-1, "NIC")))
 	}
 }
 
-func (r *round) blameSlowNIC(n busyNIC, isCertain bool, sign, evidence string) {
+func (r *round) blameStraggler(kind Kind, n busyNIC, isCertain bool, sign, evidence string) {
 	hasOtherFault := func(id portID) bool { return r.isSlow(id) || r.wasDown(id) }
-	if n.busyAt < n.seen.to || slices.ContainsFunc(r.planesOf(n.port), hasOtherFault) {
+	if kind == SlowNIC && n.busyAt < n.seen.to || slices.ContainsFunc(r.planesOf(n.port), hasOtherFault) {
 		return
 	}
 	r.suspect(suspicion{
-		subject: subject{ofReceiver, n.port}, kind: SlowNIC, seen: n.seen, linger: burstsApart * n.seen.pace,
+		subject: subject{ofReceiver, n.port}, kind: kind, seen: n.seen, linger: burstsApart * n.seen.pace,
 		isCertain: isCertain,
 		tell: func(i *Incident) {
 			i.Culprit = r.owner(n.port).name

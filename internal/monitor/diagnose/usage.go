@@ -22,7 +22,7 @@ type usage struct {
 	hadQueue                bool
 	peakLoad                share
 	everToHost, everForgone float64 // these do not fade
-	stalledAt               telemetry.Instant
+	pausedAt, stalledAt     telemetry.Instant
 	busyAt                  telemetry.Instant
 }
 
@@ -71,6 +71,9 @@ func (e *Engine) noteUsage(id portID) {
 	}
 	if isIdle {
 		return
+	}
+	if forgone > 0 {
+		u.pausedAt = p.counted.to
 	}
 	u.everToHost += toHost
 	u.everForgone += forgone
@@ -132,6 +135,7 @@ func (u *usage) add(plane *usage) {
 		u.levelLoad = plane.levelLoad
 	}
 	u.peakLoad = max(u.peakLoad, plane.peakLoad)
+	u.pausedAt = max(u.pausedAt, plane.pausedAt)
 	u.stalledAt = max(u.stalledAt, plane.stalledAt)
 	u.busyAt = max(u.busyAt, plane.busyAt)
 }
