@@ -115,6 +115,9 @@ func (r *round) findPastLags() {
 		if u.everForgone == 0 || u.pausedAt >= seen.to || seen.to-u.pausedAt > missedPolls*seen.pace {
 			continue
 		}
+		if u.stalledAt != 0 && seen.to-u.stalledAt <= retriesLast { // the tail of a storm
+continue
+}
 		if overall := share(u.everForgone / (u.everForgone + u.everToHost)); overall >= 2*leastLag && r.lags(id) {
 			r.blameStraggler(SlowReceiver, busyNIC{u, id, seen}, true, "It takes traffic more slowly than its link brings it.",
 				fmt.Sprintf("%s: held its link back for %s of the time that it has received", r.portName(id), percent(overall)))
