@@ -32,11 +32,12 @@ func TestBrowserDrawsASweepWithItsValuesAsText(t *testing.T) {
 		}
 	}
 	b := open(t, htmlOf(t, SweepPage(r)))
-	if b.Count(".picture .entry") != 3 || b.Count(".dot") != 10 || b.Count(".interval") != 10 || b.Count("img") != 0 ||
+	bars := evaluate[int](b, `[...document.querySelectorAll(".intervals")].flatMap((path) => path.getAttribute("d").match(/V/g)).length`)
+	if b.Count(".picture .entry") != 3 || b.Count(".dot") != 10 || bars != 10 || b.Count("img") != 0 ||
 		!strings.HasSuffix(b.Text(".based-on"), hostileNames[0]) ||
 		b.Text("td") != hostileNames[0] {
 		t.Errorf("%d entries in the legend, %d dots, %d intervals under %q",
-			b.Count(".picture .entry"), b.Count(".dot"), b.Count(".interval"), b.Text("h1"))
+			b.Count(".picture .entry"), b.Count(".dot"), bars, b.Text("h1"))
 	}
 }
 

@@ -62,22 +62,33 @@ func (l *layout) drawDots(s *Series, shift float64) {
 	const smallestRadius = 1.2
 	pen := s.Pen
 	pen.Radius = min(pen.radius(), max(smallestRadius, l.closestPlaces()/2))
-	serif := 0.8 * pen.radius()
+	l.drawIntervals(s, shift, 0.8*pen.radius())
 	for _, p := range s.Points {
 		at := point{l.across(p.X) + shift, l.up(p.Y)}
-		if p.hasInterval() {
-			low := l.up(p.Low)
-			high := l.up(p.High)
-			l.add("interval", "", shape{stroke: s.Colour, width: 1, paths: [][]point{
-				{{at.x, low}, {at.x, high}},
-				{{at.x - serif, low}, {at.x + serif, low}},
-				{{at.x - serif, high}, {at.x + serif, high}},
-			}})
-		}
 		l.add("dot", p.Tip, pen.marker(at))
 		if p.Ringed {
 			l.add("ring", "", ring(at, pen))
 		}
+	}
+}
+
+// drawIntervals makes one shape of them all, since a page lays out each shape by itself.
+func (l *layout) drawIntervals(s *Series, shift, serif float64) {
+	bars := shape{stroke: s.Colour, width: 1}
+	for _, p := range s.Points {
+		if !p.hasInterval() {
+			continue
+		}
+		x := l.across(p.X) + shift
+		low := l.up(p.Low)
+		high := l.up(p.High)
+		bars.paths = append(bars.paths,
+			[]point{{x, low}, {x, high}},
+			[]point{{x - serif, low}, {x + serif, low}},
+			[]point{{x - serif, high}, {x + serif, high}})
+	}
+	if bars.paths != nil {
+		l.add("intervals", "", bars)
 	}
 }
 
