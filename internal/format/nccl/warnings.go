@@ -41,6 +41,8 @@ const (
 	FailedCompletion WarningKind = iota
 	FailedConnection             // in ibv_modify_qp
 	PortError
+	PortActive
+	DeviceError // the NIC itself has failed
 )
 
 // The statuses of a completion that tell of the network, or of nothing, as libibverbs numbers them.
@@ -58,13 +60,16 @@ var (
 		`(?:\[(\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d)[.\d]*\] +)?([A-Za-z0-9][\w.-]*):\w+(?::\d+)? +\[-?\d+\] +(?:\S+ +){0,3}NCCL +(?:WARN|INFO)`)
 	completion = regexp.MustCompile(
 		`Got completion (?:from peer +([^\s<]+)<\d+> +)?with (?:error +|status=(?:\w+\()?)(\d{1,3})\b`)
-	modifyQP     = regexp.MustCompile(`Call to ibv_modify_qp failed with (?:(\d{1,3}) |error (.*))`)
-	portError    = regexp.MustCompile(`(?:([\w.-]+):\d+ +)?Got (?:non-fatal )?async (?:error )?event ?: port error`)
+	modifyQP  = regexp.MustCompile(`Call to ibv_modify_qp failed with (?:(\d{1,3}) |error (.*))`)
+	portEvent = regexp.MustCompile(
+		`(?:([\w.-]+):\d+ +)?(?:Got (?:non-fatal )?)?async (?:error |fatal )?event ?: (port error|port active|local catastrophic error)`)
 	deviceName   = regexp.MustCompile(`\b(?:hca|on dev) +([\w.-]+)`)
 	localGID     = regexp.MustCompile(`(?:localGid|local GID) +([\da-fA-F:.]*:[\da-fA-F:.]*)`)
 	remoteGID    = regexp.MustCompile(`(?:remoteGids?|remote GID) *([\da-fA-F:.]*:[\da-fA-F:.]*)`)
 	socketInLine = regexp.MustCompile(`(?:Bootstrap ?: Using|OOB) +[^\s:]+:([^\s<]+)<\d+>`)
 )
+
+var portEvents = map[string]WarningKind{"port error": PortError, "port active": PortActive, "local catastrophic error": DeviceError}
 
 // errnos are those of a connection that old releases print only in words.
 var errnos = map[string]int{"Connection timed out": 110, "Network is unreachable": 101, "No such device": 19}
@@ -153,12 +158,12 @@ func (w *Warning) takeKind(line string) (isWarning bool) {
 		w.Status, _ = strconv.Atoi(match[1])
 		words, _, _ := strings.Cut(strings.Trim(match[2], " ."), " errno")
 		w.Status = cmp.Or(w.Status, errnos[words])
-	case strings.Contains(line, "port error"):
-		match := portError.FindStringSubmatch(line)
+	case strings.Contains(line, "async "):
+		match := portEvent.FindStringSubmatch(line)
 		if match == nil {
 			return false
 		}
-		w.Kind = PortError
+		w.Kind = portEvents[match[2]]
 		w.Device = strings.Clone(match[1])
 	default:
 		return false

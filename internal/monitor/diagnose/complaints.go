@@ -28,6 +28,8 @@ func (c *complaint) String() string {
 	switch {
 	case c.Kind == nccl.PortError:
 		what = "its port went down"
+	case c.Kind == nccl.DeviceError:
+		what = "its NIC had a catastrophic error"
 	case c.Kind == nccl.FailedConnection:
 		what = "could not connect"
 	case c.Status == nccl.RetriesExceeded:
@@ -104,9 +106,23 @@ func episodesOf(all []complaint) (episodes [][]complaint) {
 	return episodes
 }
 
-// firstWave is the complaints that came together at first. Those who made them then exit, and are complained of in turn.
+// together is how far apart the timeouts of one cause, and the clocks of two hosts, may be.
+const together = 5 * time.Second
+
+// withoutCascade leaves out the complaints of hosts that had failed themselves well before, and so had exited.
+func withoutCascade(all []complaint) []complaint {
+	failedAt := map[string]time.Time{}
+	for _, c := range slices.Backward(all) {
+		failedAt[c.by.host] = c.At
+	}
+	return slices.DeleteFunc(slices.Clone(all), func(c complaint) bool {
+		at := failedAt[c.of.host]
+		return c.of.host != "" && !at.IsZero() && c.At.Sub(at) > together
+	})
+}
+
+// firstWave is the complaints that came together at first.
 func firstWave(all []complaint) []complaint {
-	const together = 5 * time.Second
 	if late := slices.IndexFunc(all, func(c complaint) bool { return c.At.Sub(all[0].At) > together }); late > 0 {
 		return all[:late]
 	}
@@ -152,18 +168,23 @@ func (d *dispute) silentPeers() (silent []string) {
 	return silent
 }
 
-// common is the one host that has several partners, and is in most of the pairs. It is empty if there is none.
-func (d *dispute) common() (host string) {
+// common is the few hosts that have far more partners than any other, and are in most of the pairs.
+func (d *dispute) common() []string {
+	const mostHosts = 3
 	counts := map[string]int{}
 	for pair := range d.pairs {
 		counts[pair[0]]++
 		counts[pair[1]]++
 	}
-	ranked := slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return counts[b] - counts[a] })
-	if len(ranked) < 3 || 2*counts[ranked[0]] <= len(d.pairs) || counts[ranked[0]] < 2*counts[ranked[1]] {
-		return ""
+	ranked := slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) })
+	covered := 0
+	for n := 1; n <= mostHosts && 2*n < len(ranked); n++ {
+		covered += counts[ranked[n-1]]
+		if (n+1)*covered > n*len(d.pairs) && counts[ranked[n-1]] >= 2*counts[ranked[n]] {
+			return ranked[:n]
+		}
 	}
-	return ranked[0]
+	return nil
 }
 
 // ownerOf guesses whose an address is, from the shape of a host that is cut off: several cannot reach it, and it alone

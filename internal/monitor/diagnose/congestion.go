@@ -195,6 +195,11 @@ func (p *pauses) blameTraffic(r root) {
 				i.Culprit, p.spread(t))
 			i.Fix = "Nothing, unless the pauses last: " +
 				"then check that ECN marks before PFC acts, and that the senders heed it."
+			if kind == Incast && r.isPaused() {
+				i.Message = fmt.Sprintf("At times more is sent to %s than it takes. "+
+					"Its NIC pauses a little, as a sound one may at line rate, and as one that is a little slow does.%s", i.Culprit, p.spread(t))
+				i.Fix = "If its peers never pause, measure it with ib_write_bw."
+			}
 			if kind == Overload {
 				i.Message = fmt.Sprintf(
 					"At times more is routed over %s than it can carry, and no device is at fault.%s",

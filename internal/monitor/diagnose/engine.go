@@ -92,9 +92,12 @@ func (e *Engine) Diagnose(now telemetry.Instant) Report {
 	r.findLoggedFaults()
 	r.findDeadQueuePairs()
 	r.findRetransmissions()
+	e.reviseJobsOnRails()
 	e.record(r.suspicions)
 	e.settleEvents()
-	return Report{Incidents: e.incidents(), Coverage: e.coverage()}
+	coverage := e.coverage()
+	r.noteOddErrors(&coverage)
+	return Report{Incidents: e.incidents(), Coverage: coverage}
 }
 
 // Conclude is Diagnose for the last time. A link that stands still then cannot be asked to do so again.
@@ -109,8 +112,10 @@ type round struct {
 	suspicions   []suspicion
 	down         []portID // one end of each link between switches
 	deadSwitches deviceSet
-	medianLag    *share // worked out on demand
-	storms       []Kind // those of the storms and deadlocks that were traced to their source
+	oddErrors    []string // the ports with too few to go by
+	medianLag    *share   // worked out on demand
+	hasUsualLag  bool     // enough NICs went into it
+	storms       []Kind   // those of the storms and deadlocks that were traced to their source
 }
 
 func (r *round) suspect(s suspicion) { r.suspicions = append(r.suspicions, s) }

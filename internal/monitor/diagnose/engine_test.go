@@ -370,3 +370,63 @@ func (r *rig) stormEverywhere() {
 		}
 	}
 }
+
+func TestAStormGoesOnThoughCountersAreRefreshedMoreSlowlyThanRead(t *testing.T) {
+	r := smallRig(t)
+	for _, host := range []string{"h0", "h1", "h2", "h3"} {
+		r.silent[host] = true
+	}
+	r.run(3, r.storm)
+	for range 3 {
+		began := r.now
+		for range 4 {
+			r.now += second
+			r.poll()
+		}
+		r.now = began
+		for range 5 {
+			r.advance(r.storm)
+		}
+		if last := r.poll(); len(last.Incidents) != 1 || last.Incidents[0].End != nil {
+			t.Fatal(verdicts(last))
+		}
+	}
+	for range 2 {
+		r.now += second
+		if last := r.poll(); last.Incidents[0].End != nil {
+			t.Fatal(verdicts(last))
+		}
+	}
+}
+
+// once is the diagnosis of two readings of the switches, with no durations of pauses, a minute apart.
+func once(t *testing.T, meanwhile func(*rig)) Report {
+	t.Helper()
+	r := newRig(t, "leaf_spine: {leaves: 2, spines: 2, hosts_per_leaf: 4}")
+	r.options.Once = true
+	r.change = func(s *telemetry.Snapshot) {
+		for i := range s.Lanes {
+			s.Lanes[i].Present &^= telemetry.SetOf(telemetry.PausedNs, telemetry.PausingNs)
+		}
+	}
+	r.run(1, nil)
+	for range 60 {
+		r.advance(nil)
+	}
+	meanwhile(r)
+	return r.poll()
+}
+
+func TestAStormInPartOfAnIntervalIsNotMissed(t *testing.T) {
+	expect(t, once(t, func(r *rig) { r.lane("leaf0:1", 3).Values[telemetry.PauseFramesReceived] += 120_000 }), "#1 slow-receiver h0 [h0]")
+	expect(t, once(t, func(r *rig) { r.lane("leaf0:1", 3).Values[telemetry.PauseFramesReceived] += 500 }), "")
+}
+
+func TestOneBadFrameBetweenTwoReadingsIsOnlyMentioned(t *testing.T) {
+	last := once(t, func(r *rig) { r.adding("leaf0:1", telemetry.CRCErrors, 1)() })
+	expect(t, last, "")
+	if !strings.Contains(strings.Join(last.Coverage.Gaps, ""), "Errors were counted at leaf0:1") {
+		t.Errorf("gaps: %v", last.Coverage.Gaps)
+	}
+	expect(t, once(t, func(r *rig) { r.adding("leaf0:1", telemetry.CRCErrors, 3)() }), "#1 corrupting-link h0 [h0]")
+}

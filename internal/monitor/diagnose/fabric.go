@@ -48,8 +48,10 @@ type device struct {
 	// stormSource is the NIC whose storm last held it up, if any did.
 	stormSource *portID
 
-	probed interval
-	probes []probe
+	probed      interval
+	probes      []probe
+	checksum    uint64 // of its last counters
+	wasChanging bool   // those differed from the ones before
 }
 
 type port struct {

@@ -68,13 +68,21 @@ var ErrNoJob = errors.New("there is no job")
 
 // AboutJob is as of the last call of Diagnose. It fails for a job that is not known.
 func (e *Engine) AboutJob(id string) (*Inquiry, error) {
-	j := e.findJob(id)
-	if j == nil {
+	parts := e.partsOf(id)
+	if parts == nil {
 		return e.aboutPastJob(id)
 	}
+	j := joined(id, parts)
 	q := &Inquiry{Of: "job", ID: j.ID, Name: j.Name, User: j.User, Nodes: nodelist.Compress(j.Nodes)}
-	q.Suspects = e.suspectsFor(j.hosts, func(d *candidate) bool { return slices.Contains(d.jobs, j.ID) })
+	q.Suspects = e.suspectsFor(j.hosts, func(d *candidate) bool {
+		return slices.ContainsFunc(parts, func(part *job) bool { return slices.Contains(d.jobs, part.ID) })
+	})
 	isJudged := e.describeHosts(q, j.hosts)
+	if i := e.faultOffRails(parts); i != nil {
+		isJudged = false
+		q.NotSeen = append(q.NotSeen, fmt.Sprintf("The %s at %s is out of its way only if it keeps to its rails, "+
+			"which an all-to-all without PXN does not.", i.Code, i.Where))
+	}
 	if j.unknown != nil {
 		isJudged = false
 		q.NotSeen = append(q.NotSeen, fmt.Sprintf("No host of the cabling or the counters is called %s.",
@@ -158,7 +166,7 @@ func (e *Engine) AboutHost(name string) *Inquiry {
 
 // PortsOfJob lists the ports of a job's hosts. It returns nil if there is no such job.
 func (e *Engine) PortsOfJob(id string) (ports []graph.PortID) {
-	if j := e.findJob(id); j != nil {
+	for _, j := range e.partsOf(id) {
 		for _, host := range j.hosts {
 			for _, own := range e.devices[host].ports {
 				ports = append(ports, graph.PortID(own))
@@ -166,15 +174,6 @@ func (e *Engine) PortsOfJob(id string) (ports []graph.PortID) {
 		}
 	}
 	return ports
-}
-
-func (e *Engine) findJob(id string) *job {
-	for i := range e.roster.jobs {
-		if j := &e.roster.jobs[i]; j.ID == id || j.Alias == id && id != "" {
-			return j
-		}
-	}
-	return nil
 }
 
 // HostsOf lists all that an incident has affected since it began, by name. It returns nil if there is no such incident.
@@ -253,7 +252,7 @@ func (e *Engine) judge(q *Inquiry, isJudged bool) {
 func (e *Engine) describeHosts(q *Inquiry, hosts []deviceID) (isEnough bool) {
 	q.Seen = []string{}
 	q.NotSeen = []string{}
-	var unseen []deviceID
+	var unseen, pausing []deviceID
 	var loads []float64
 	var lag share
 	switches := map[deviceID]bool{}
@@ -270,6 +269,9 @@ func (e *Engine) describeHosts(q *Inquiry, hosts []deviceID) (isEnough bool) {
 			u, _ := e.usageOf(id)
 			loads = append(loads, float64(u.peakLoad))
 			lag = max(lag, u.lag())
+			if u.everForgone > 0 {
+				pausing = append(pausing, host)
+			}
 			if u.stalledAt != 0 && e.now-u.stalledAt <= flappingGap {
 				lag = 1
 			}
@@ -287,7 +289,20 @@ func (e *Engine) describeHosts(q *Inquiry, hosts []deviceID) (isEnough bool) {
 	if unseen != nil {
 		q.NotSeen = append(q.NotSeen, fmt.Sprintf("Neither end of a link of %s gives its bytes, pauses and errors.", e.some(unseen)))
 	}
-	return e.describeSwitches(q, slices.Sorted(maps.Keys(switches))) && unseen == nil && loads != nil
+	pausing = slices.Compact(pausing)
+	mayBeSlow := len(pausing) == 1 && len(hosts) > 2 && e.hasMarksToward(pausing[0])
+	if mayBeSlow {
+		q.NotSeen = append(q.NotSeen, fmt.Sprintf("Only %s has paused its link, and packets for it were marked. Congestion "+
+			"control then slows its senders, which hides whether that NIC is a little slow. Measure it with ib_write_bw.", e.some(pausing)))
+	}
+	return e.describeSwitches(q, slices.Sorted(maps.Keys(switches))) && unseen == nil && loads != nil && !mayBeSlow
+}
+
+func (e *Engine) hasMarksToward(host deviceID) bool {
+	return slices.ContainsFunc(e.devices[host].ports, func(id portID) bool {
+		u, _ := e.usageOf(id)
+		return u.marks > 0
+	})
 }
 
 func loadWords(peaks []float64) string {

@@ -3,6 +3,7 @@ package diagnose
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/sluice/sluice/internal/device/site"
 	"github.com/sluice/sluice/internal/device/telemetry"
@@ -18,6 +19,8 @@ type roster struct {
 	// A roster is out of date when a device appears that the cabling lacks.
 	devices int
 	edition int // counts the rosters
+	// onRails has the jobs in each switch that are taken not to use its uplinks, until the counters say otherwise.
+	onRails map[deviceID][]*job
 }
 
 type job struct {
@@ -33,6 +36,7 @@ func (e *Engine) SetJobs(jobs []telemetry.Job) {
 		jobs:      make([]job, len(jobs)),
 		on:        map[deviceID][]*job{},
 		across:    map[deviceID][]*job{},
+		onRails:   map[deviceID][]*job{},
 		nodeNames: map[deviceID]string{},
 		devices:   len(e.devices),
 		edition:   e.roster.edition + 1,
@@ -91,67 +95,6 @@ func (e *Engine) jobsAt(id deviceID) []*job {
 	return jobs
 }
 
-// jobsAcross finds the jobs with a server below a switch and another that is not. A job whose servers all have a NIC
-// below it is taken to keep to its rails, as NCCL does, unless the uplinks are busy and no other job explains that.
-func (e *Engine) jobsAcross(top deviceID) (crossing []*job) {
-	type presence struct {
-		job    *job
-		server deviceID
-	}
-	var present []*job
-	isCounted := map[presence]bool{}
-	serversBelow := map[*job]int{}
-	hostsBelow := map[*job]int{}
-	for _, host := range e.below(top) {
-		for _, j := range e.roster.on[host] {
-			if hostsBelow[j] == 0 {
-				present = append(present, j)
-			}
-			hostsBelow[j]++
-			if at := (presence{j, e.serverOf(host)}); !isCounted[at] {
-				isCounted[at] = true
-				serversBelow[j]++
-			}
-		}
-	}
-	for _, j := range present {
-		if serversBelow[j] < j.servers+len(j.unknown) {
-			crossing = append(crossing, j)
-		}
-	}
-	if crossing == nil && e.hasBusyUplink(top) {
-		crossing = slices.DeleteFunc(present, func(j *job) bool { return j.servers < 2 })
-	}
-	return append(crossing, e.jobsInTransit(top)...)
-}
-
-func (e *Engine) hasBusyUplink(id deviceID) bool {
-	return slices.ContainsFunc(e.devices[id].ports, func(own portID) bool {
-		return e.joinsSwitches(own) && e.ports[own].exchange.busyAt != 0 && e.lowerEnds(own)[0] == id
-	})
-}
-
-// jobsInTransit are those that may pass through a rack's switch, as in a ring, where such switches forward for each other.
-func (e *Engine) jobsInTransit(id deviceID) (jobs []*job) {
-	const rackTier = 2
-	tiers := e.tiers()
-	isFlat := tiers[id] == rackTier && slices.ContainsFunc(e.devices[id].ports, func(own portID) bool {
-		return e.across(own) != noDevice && tiers[e.across(own)] == rackTier
-	})
-	if !isFlat {
-		return nil
-	}
-	for i := range e.roster.jobs {
-		j := &e.roster.jobs[i]
-		switchOf := func(host deviceID) deviceID { return e.across(e.devices[host].ports[0]) }
-		isElsewhere := func(host deviceID) bool { return e.isCabled(host) && switchOf(host) != switchOf(j.hosts[0]) }
-		if j.servers > 1 && e.isCabled(j.hosts[0]) && slices.ContainsFunc(j.hosts, isElsewhere) {
-			jobs = append(jobs, j)
-		}
-	}
-	return jobs
-}
-
 // hasJobOn reports whether a job runs on the host of a link.
 func (e *Engine) hasJobOn(link portID) bool {
 	return slices.ContainsFunc(e.ends(link), func(end portID) bool {
@@ -201,4 +144,38 @@ func (e *Engine) noteUnplacedJobs(c *Coverage) {
 			"Jobs run on %s, which no host of the cabling or the counters is called, so no incident there names them.",
 			wording.FirstFew(nodes, 4)))
 	}
+}
+
+// partsOf finds a job, or else the tasks of an array or the components of a heterogeneous job, as in 7_2 and 7+1.
+func (e *Engine) partsOf(id string) (parts []*job) {
+	for i := range e.roster.jobs {
+		j := &e.roster.jobs[i]
+		if j.ID == id {
+			return []*job{j}
+		}
+		if j.Alias == id && id != "" || strings.HasPrefix(j.ID, id+"_") || strings.HasPrefix(j.ID, id+"+") {
+			parts = append(parts, j)
+		}
+	}
+	return parts
+}
+
+func joined(id string, parts []*job) *job {
+	if len(parts) == 1 {
+		return parts[0]
+	}
+	first := parts[0]
+	all := &job{Job: telemetry.Job{ID: id, Name: first.Name, User: first.User, Start: first.Start, End: first.End}}
+	for _, part := range parts {
+		all.Nodes = append(all.Nodes, part.Nodes...)
+		all.hosts = append(all.hosts, part.hosts...)
+		all.unknown = append(all.unknown, part.unknown...)
+		all.Start = min(all.Start, part.Start)
+		if all.End != 0 && (part.End == 0 || part.End > all.End) {
+			all.End = part.End
+		}
+	}
+	all.Nodes = slices.Compact(slices.SortedFunc(slices.Values(all.Nodes), site.CompareNames))
+	all.hosts = slices.Compact(slices.Sorted(slices.Values(all.hosts)))
+	return all
 }

@@ -41,7 +41,7 @@ func TestALinkBetweenSwitchesTouchesTheJobsThatCrossIt(t *testing.T) {
 			jobsOn("inside", "h[0-1]", "across", "h[2-5]", "elsewhere", "h[6-9]"), "[across]",
 		},
 		"rails": {
-			"rail_optimised: {groups: 2, servers_per_group: 3, rails: 2, spines: 2}", "leaf0:4",
+			"rail_optimised: {groups: 2, servers_per_group: 3, rails: 2, spines: 1}", "leaf0:4",
 			jobsOn("in-group", "h[0-3]", "across", "h[4-7]"), "[across]",
 		},
 		"pods": {
@@ -166,5 +166,29 @@ func TestADrainHasOnlyPlainNames(t *testing.T) {
 	want := []string{"scontrol update NodeName='gpu[9-10]' State=DRAIN Reason='sluice: pause-storm'"}
 	if drain.Nodes != "gpu[9-10]" || !slices.Equal(drain.Commands, want) {
 		t.Errorf("%+v", drain)
+	}
+}
+
+func TestAJobThatLeavesItsRailsIsNamedOnceTheUplinksShowIt(t *testing.T) {
+	r := newRig(t, "rail_optimised: {groups: 2, servers_per_group: 3, rails: 2, spines: 2}")
+	r.SetJobs(jobsOn("in-group", "h[0-3]", "across", "h[4-7]"))
+	errors := r.adding("leaf0:4", telemetry.CRCErrors, 100)
+	oneUplinkIdle := func() { r.take("leaf0:5", telemetry.TxBytes) }
+	r.run(2, oneUplinkIdle)
+	expectJobs(t, r.run(1, all(errors, oneUplinkIdle)), "corrupting-link[across] [] []")
+	if q, _ := r.AboutJob("in-group"); q.Verdict != NoVerdict {
+		t.Errorf("the other job's traffic may hide its own, and the verdict is %s", q.Verdict)
+	}
+	expectJobs(t, r.run(1, errors), "corrupting-link[across in-group] [] []")
+}
+
+func TestTheIDOfAWholeJobStandsForItsParts(t *testing.T) {
+	r := smallRig(t)
+	r.SetJobs(jobsOn("7+0", "h3", "7+1", "h0", "8_2", "h2", "70", "h1"))
+	r.run(1, r.adding("leaf0:1", telemetry.CRCErrors, 100))
+	for id, want := range map[string]string{"7": "h[0,3] fault", "8": "h2 no-fault"} {
+		if q, err := r.AboutJob(id); err != nil || q.Nodes+" "+string(q.Verdict) != want {
+			t.Errorf("job %s: %+v, %v", id, q, err)
+		}
 	}
 }

@@ -46,6 +46,10 @@ func (r *round) findCorruption() {
 			isCertain: r.areNoAccident(id, own.count+back.count), weight: own.count + back.count,
 			tell: func(i *Incident) { r.tellOfCorruption(i, id) },
 		}
+		if r.options.Once && !s.isCertain {
+			r.oddErrors = append(r.oddErrors, r.portName(id))
+			continue
+		}
 		if s.isCertain && own.unjudged+back.unjudged < manyErrors { // the next may be long in coming
 			s.linger = flappingGap
 		}
@@ -59,9 +63,13 @@ func (e *Engine) areNoAccident(id portID, errors float64) bool {
 	const (
 		allowedErrorRate = 1e-12 // of bits
 		farBeyond        = 10
+		soundErrorRate   = 1e-15
 	)
 	p := &e.ports[id]
 	bits := 8 * p.bytesPerSecond() * (p.counted.to - p.firstRead).Seconds()
+	if e.options.Once && errors <= soundErrorRate*bits { // the readings may be days apart
+		return false
+	}
 	return errors >= fewErrors || errors > farBeyond*allowedErrorRate*bits
 }
 
@@ -142,5 +150,12 @@ func (r *round) findMarginalLinks() {
 				r.listAffected(i, nil, id)
 			},
 		})
+	}
+}
+
+func (r *round) noteOddErrors(c *Coverage) {
+	if r.oddErrors != nil {
+		c.Gaps = append(c.Gaps, fmt.Sprintf("Errors were counted at %s, but no more than a sound link may have by chance. "+
+			"Read again to see whether they go on.", wording.FirstFew(r.oddErrors, 4)))
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/sluice/sluice/internal/files/wording"
 	"github.com/sluice/sluice/internal/format/nccl"
@@ -68,18 +69,20 @@ func (r *round) tellOfLogs(i *Incident, f *loggedFault) {
 }
 
 func (r *round) explainEpisode(all []complaint) (faults []loggedFault) {
-	var unanswered, refused, downs []complaint
+	var unanswered, refused, downs, ups []complaint
 	for _, c := range all {
 		switch {
-		case c.Kind == nccl.PortError:
+		case c.Kind == nccl.PortError, c.Kind == nccl.DeviceError:
 			downs = append(downs, c)
+		case c.Kind == nccl.PortActive:
+			ups = append(ups, c)
 		case c.Kind == nccl.FailedCompletion && c.Status != nccl.RetriesExceeded:
 			refused = append(refused, c)
 		default:
 			unanswered = append(unanswered, c)
 		}
 	}
-	if faults = portsDown(downs, unanswered); faults != nil {
+	if faults = portsDown(downs, ups, unanswered); faults != nil {
 		return faults
 	}
 	if refused != nil && (unanswered == nil || !unanswered[0].At.Before(refused[0].At)) {
@@ -91,8 +94,9 @@ func (r *round) explainEpisode(all []complaint) (faults []loggedFault) {
 	if found := mismatchedGIDs(unanswered); found != nil {
 		return append(faults, found...)
 	}
+	unanswered = withoutCascade(unanswered)
 	for _, some := range [][]complaint{firstWave(unanswered), unanswered} {
-		if found := sharedHosts(some); found != nil {
+		if found := r.sharedHosts(some); found != nil {
 			return append(faults, found...)
 		}
 	}
@@ -101,17 +105,35 @@ func (r *round) explainEpisode(all []complaint) (faults []loggedFault) {
 
 const checkLink = "Check the state and the error counters of its link, at both ends, and that it has its address."
 
+// failedOn lists the complaints that a port's going down can account for. A peer's NIC may be known only by its GID.
+func failedOn(down complaint, ups, unanswered []complaint) []complaint {
+	isPort := func(p party) bool {
+		isOtherNIC := p.nic != down.by.nic && p.nic != "" && down.by.nic != "" && !isAddress(p.nic)
+		return p.host == down.by.host && !isOtherNIC
+	}
+	up := slices.IndexFunc(ups, func(c complaint) bool { return c.by == down.by && !c.At.Before(down.At) })
+	return slices.DeleteFunc(slices.Clone(unanswered), func(c complaint) bool {
+		isLongAfter := up >= 0 && !ups[up].At.IsZero() && c.At.Sub(ups[up].At) > time.Duration(retriesLast)
+		return isLongAfter || !isPort(c.by) && !isPort(c.of)
+	})
+}
+
 // portsDown takes a port's own word for it, unless the queue pairs that failed were all elsewhere.
-func portsDown(downs, unanswered []complaint) (faults []loggedFault) {
+func portsDown(downs, ups, unanswered []complaint) (faults []loggedFault) {
 	const fewPorts = 4
 	for _, c := range downs {
-		failed := involving(c.by.host, unanswered)
+		failed := failedOn(c, ups, unanswered)
 		isKnown := slices.ContainsFunc(faults, func(f loggedFault) bool { return f.culprit == c.by })
 		if c.by.host != "" && !isKnown && (unanswered == nil || len(failed) > 0) {
-			faults = append(faults, loggedFault{
+			f := loggedFault{
 				kind: UnreachableNIC, culprit: c.by, complaints: append([]complaint{c}, failed...), fix: checkLink,
 				message: fmt.Sprintf("NCCL saw the port of %s go down.", c.by),
-			})
+			}
+			if c.Kind == nccl.DeviceError {
+				f.message = fmt.Sprintf("NCCL saw a NIC of %s fail with a catastrophic error.", c.by)
+				f.fix = "Read the kernel's log there for the firmware's error, and reset or replace the NIC."
+			}
+			faults = append(faults, f)
 		}
 	}
 	if len(faults) > fewPorts {
@@ -199,20 +221,29 @@ func mismatchedGIDs(all []complaint) (faults []loggedFault) {
 }
 
 // sharedHosts finds the few hosts that account for the complaints.
-func sharedHosts(all []complaint) (faults []loggedFault) {
+func (f *fabric) sharedHosts(all []complaint) (faults []loggedFault) {
 	d := disputeOf(all)
 	silent := d.silentPeers()
 	if len(silent) == 1 && isAddress(silent[0]) && d.ownerOf(silent[0]) != "" {
 		owner := d.ownerOf(silent[0])
-		f := cutOffHost(owner, slices.Concat(involving(silent[0], all), involving(owner, all)))
-		f.message += fmt.Sprintf(" That it is the peer at %s follows only from this pattern.", silent[0])
-		return []loggedFault{f}
+		fault := cutOffHost(owner, slices.Concat(involving(silent[0], all), involving(owner, all)))
+		fault.message += fmt.Sprintf(" That it is the peer at %s follows only from this pattern.", silent[0])
+		return []loggedFault{fault}
 	}
 	for _, host := range silent {
 		faults = append(faults, silentPeer(host, len(d.accusers[host]), involving(host, all)))
 	}
-	if host := d.common(); faults == nil && host != "" {
-		faults = append(faults, cutOffHost(host, involving(host, all)))
+	common := d.common()
+	if faults != nil || len(common) > 1 && f.sharedSwitch(all) != noDevice {
+		return faults
+	}
+	for _, host := range common {
+		fault := cutOffHost(host, involving(host, all))
+		if peers := slices.Collect(maps.Keys(d.accused[host])); len(peers) == 1 && d.accused[peers[0]] == nil {
+			fault.suspects = peers
+			fault.message += fmt.Sprintf(" Or else %s, the only one that it could not reach, failed first, and it then exited.", peers[0])
+		}
+		faults = append(faults, fault)
 	}
 	return faults
 }
@@ -259,8 +290,12 @@ func (r *round) withoutSharedHost(all []complaint) loggedFault {
 	f := loggedFault{kind: BrokenPath, complaints: all, fix: "Diagnose the counters of these hosts and of their switches."}
 	isRoutable := func(c complaint) bool { return !c.LocalGID.IsLinkLocalUnicast() && !c.LocalGID.IsUnspecified() }
 	isOnOtherNIC := func(c complaint) bool { return c.Device != first.Device }
+	isLinkLocal := !slices.ContainsFunc(all, isRoutable)
+	if isLinkLocal {
+		f.fix += " Their GIDs are link-local, which works only within one VLAN: if the fabric is routed, NCCL_IB_GID_INDEX is wrong."
+	}
 	switch shared := r.sharedSwitch(all); {
-	case !slices.ContainsFunc(all, isRoutable):
+	case isLinkLocal && pairs > 2:
 		f.kind = WrongGID
 		f.message = fmt.Sprintf("The job's hosts use %s GIDs, such as %v, which no router forwards. "+
 			"No one host is common to the failures, so none is dead.", gidFamily(first.LocalGID), first.LocalGID)

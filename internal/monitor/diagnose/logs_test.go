@@ -36,7 +36,11 @@ func TestWhatLogsComeTo(t *testing.T) {
 		allFail += failed(host, next, host%2) + failed(next, host, host%2)
 		allLinkLocal += failedWith(12, host, next, 0, fmt.Sprint("fe80::", host+1), fmt.Sprint("fe80::", next+1))
 	}
-	const early, late = "[2027-01-04 03:00:00] ", "[2027-01-04 03:00:35] "
+	var twoCutOff string
+	for host := 1; host < 9; host++ {
+		twoCutOff += failed(host, 0, 0) + failed(0, host, 0) + failed(host, 9, 0) + failed(9, host, 0)
+	}
+	const early, late, muchLater = "[2027-01-04 03:00:00] ", "[2027-01-04 03:00:35] ", "[2027-01-04 03:03:00] "
 	for name, c := range map[string]struct{ log, want string }{
 		"dead peer": {introductions(8) + failed(2, 3, 0) + failed(4, 3, 1), "dead-peer at h3, drain [h3]"},
 		"dead peer, and those who follow it": {
@@ -55,6 +59,25 @@ func TestWhatLogsComeTo(t *testing.T) {
 			introductions(8) + early + failed(3, 2, 1) + early + failed(3, 4, 1) + late + strings.ReplaceAll(allFail, "\nh", "\n"+late+"h"),
 			"unreachable-nic at h3 mlx5_1, drain [h3]",
 		},
+		"a pair, and those who miss its first": {
+			introductions(8) + early + failed(4, 5, 0) + late + failed(3, 4, 0) + late + failed(7, 4, 0), "broken-path at h5, drain []",
+		},
+		"a chain without times": {introductions(8) + failed(4, 5, 0) + failed(3, 4, 0), "unreachable-nic at h4 mlx5_0, drain []"},
+		"two are cut off":       {twoCutOff, "unreachable-nic at h0 mlx5_0, drain [h0]; unreachable-nic at h9 mlx5_0, drain [h9]"},
+		"another port's word": {
+			introductions(8) + "h2:1:2 [0] net_ib.cc:1 NCCL WARN NET/IB : mlx5_2:1 Got async event : port error\n" + failed(2, 3, 0) + failed(4, 3, 1),
+			"dead-peer at h3, drain [h3]",
+		},
+		"a port that was long up again": {
+			introductions(8) + early + "h2:1:2 [0] net_ib.cc:1 NCCL WARN NET/IB : mlx5_0:1 Got async event : port error\n" +
+				early + "h2:1:2 [0] net_ib.cc:1 NCCL WARN NET/IB : mlx5_0:1 Got async event : port active\n" +
+				muchLater + failed(2, 3, 0) + muchLater + failed(4, 3, 1),
+			"dead-peer at h3, drain [h3]",
+		},
+		"a NIC's own failure": {
+			"h3:1:2 [0] net_ib.cc:1 NCCL WARN NET/IB : Got async event : local catastrophic error\n", "unreachable-nic at h3, drain [h3]",
+		},
+		"one link-local pair": {introductions(2) + failedWith(12, 0, 1, 0, "fe80::1", "fe80::2"), "broken-path at h1, drain []"},
 		"one wrong GID": {
 			introductions(8) + failedWith(12, 2, 3, 0, gid(2, 0), "fe80::3") + failedWith(12, 4, 3, 0, gid(4, 0), "fe80::3"),
 			"wrong-gid at h3 fe80::3, drain [h3]",

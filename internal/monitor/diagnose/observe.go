@@ -42,6 +42,9 @@ func (e *Engine) Observe(s *telemetry.Snapshot) {
 	if len(s.Lanes) == 0 || d.counted.seen > 0 && (since < 0 || isTooSoon) {
 		return
 	}
+	if e.isUnrefreshed(d, s) {
+		return
+	}
 	if d.counted.seen == 0 || s.At > d.counted.to {
 		d.counted = d.counted.next(s.At)
 	}
@@ -53,6 +56,32 @@ func (e *Engine) Observe(s *telemetry.Snapshot) {
 	d.queueRefresh = s.QueueRefresh
 	d.peakRefresh = s.PeakRefresh
 	e.observeLanes(id, s)
+}
+
+// isUnrefreshed reports whether a switch gave the very counters that it gave last. Switches copy them from the chip only
+// every few seconds, and an interval of no traffic and no pauses would end every incident there.
+func (e *Engine) isUnrefreshed(d *device, s *telemetry.Snapshot) bool {
+	const (
+		fastestRefresh = telemetry.Second / 2
+		slowestRefresh = 15 * telemetry.Second
+	)
+	since := s.At - d.counted.to
+	if d.isHost || e.options.Once || since == 0 {
+		return false
+	}
+	var sum uint64
+	for i := range s.Lanes {
+		for _, value := range s.Lanes[i].Values {
+			sum = 31*sum + value
+		}
+	}
+	isSame := sum == d.checksum
+	if isSame && d.wasChanging && since >= fastestRefresh && since < slowestRefresh {
+		return true
+	}
+	d.wasChanging = !isSame && d.counted.seen > 0
+	d.checksum = sum
+	return false
 }
 
 func (e *Engine) observeLanes(id deviceID, s *telemetry.Snapshot) {

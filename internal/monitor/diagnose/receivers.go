@@ -23,7 +23,7 @@ func (p *pauses) findReceivers() {
 			p.blameReceiver(FlappingWatchdog, l, p.ports[l.receiver].device)
 		case l.stalled || p.isWatched(l) || ownAlarms > 0:
 			p.blameReceiver(PauseStorm, l, p.ports[l.receiver].device)
-		case l.isHeldBack() && (l.paused != unknown || p.pausesDensely(l)), p.lags(l.receiver):
+		case l.isHeldBack() && (l.paused != unknown || p.pausesDensely(l) || p.pausesAlone(l)), p.lags(l.receiver):
 			slow = append(slow, l)
 		}
 	}
@@ -42,6 +42,18 @@ func (p *pauses) pausesDensely(l *link) bool {
 	}
 	carried := float64(l.load) * l.seen.length().Seconds() * p.ports[l.anchor()].bytesPerSecond()
 	return carried < l.frames*mostBetweenFrames
+}
+
+// pausesAlone finds a storm that took up only part of an interval. Its frames are few for the bytes, since each holds the
+// link for as long as a frame can, but they are far more than any chance would give one NIC and spare the others.
+func (p *pauses) pausesAlone(l *link) bool {
+	const (
+		manyFrames = 1000
+		farMore    = 100
+	)
+	u, _ := p.usageOf(l.receiver)
+	usual := p.usualLag()
+	return l.frames >= manyFrames && p.hasUsualLag && u.lag() > farMore*usual
 }
 
 func (p *pauses) blameReceiver(kind Kind, l *link, culprit deviceID) {
@@ -128,7 +140,9 @@ func (p *pauses) receiverWords(kind Kind, l *link, name string) (message, fix st
 	}
 	message = fmt.Sprintf("%s takes traffic more slowly than its link brings it, and keeps %s%s.",
 		capital(name), p.pausing(l), p.inPriority())
-	if l.receiver != noPort && p.lags(l.receiver) {
+	if l.paused == unknown && l.isHeldBack() {
+		message += fmt.Sprintf(" Its frames can have held the link for up to %s of the time.", percent(l.heldFor()))
+	} else if l.receiver != noPort && p.lags(l.receiver) {
 		u, _ := p.usageOf(l.receiver)
 		message += fmt.Sprintf(" That costs it %s of its rate whenever it receives.", percent(u.lag()))
 	}

@@ -62,7 +62,8 @@ func (r *round) usualLag() share {
 	}
 	const fewestPeers = 3
 	r.medianLag = new(share(0))
-	if len(lags) > fewestPeers {
+	r.hasUsualLag = len(lags) > fewestPeers
+	if r.hasUsualLag {
 		*r.medianLag = share(median(lags))
 	}
 	return *r.medianLag
@@ -116,8 +117,8 @@ func (r *round) findPastLags() {
 			continue
 		}
 		if u.stalledAt != 0 && seen.to-u.stalledAt <= retriesLast { // the tail of a storm
-continue
-}
+			continue
+		}
 		if overall := share(u.everForgone / (u.everForgone + u.everToHost)); overall >= 2*leastLag && r.lags(id) {
 			r.blameStraggler(SlowReceiver, busyNIC{u, id, seen}, true, "It takes traffic more slowly than its link brings it.",
 				fmt.Sprintf("%s: held its link back for %s of the time that it has received", r.portName(id), percent(overall)))

@@ -1,6 +1,6 @@
 // Asking the server, and drawing only what has changed.
 
-const PATIENCE_MS = 15000;
+const PATIENCE_MS = 6000;
 
 /** Its instance is empty until it has answered, and is another after a restart. */
 const server = { instance: "" };
