@@ -53,5 +53,5 @@ routing: `+routing)
 	}
 	// Output:
 	// ecmp: slowdown 1.8
-	// sampling: slowdown 1.1
+	// sampling: slowdown 1.0
 }

@@ -80,6 +80,9 @@ type Algorithm struct {
 	Telemetry bool
 	// TracksPath has a controller's methods of PathWatcher and PathChooser called. Packets get no longer.
 	TracksPath bool
+	// IgnoresAcks says that its controllers have no window and make nothing of ACKs, so NICs ask for as few as real
+	// ones do. Otherwise every packet gets one, unless the scenario sets nic.ack_every.
+	IgnoresAcks bool
 	// Repace applies a new rate to the gap that is already running, not only to the next.
 	Repace bool
 	// RTTLimit is the round trip beyond which the algorithm slows down whatever the queues hold, if it

@@ -27,7 +27,7 @@ func dcqcn(p *Params) Algorithm {
 	floor := p.minRate(usualFloor)
 	window := p.window(noWindow)
 	return Algorithm{
-		CNPs: true, CNPInterval: interval,
+		CNPs: true, CNPInterval: interval, IgnoresAcks: window.kind == noWindow,
 		Marking: func(port units.Rate) Marking {
 			return Marking{scaled(5*units.KB, publishedFor, port), scaled(200*units.KB, publishedFor, port), 0.01}
 		},

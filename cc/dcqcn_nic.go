@@ -30,7 +30,7 @@ func dcqcnNIC(p *Params) Algorithm {
 	floor := p.minRate(units.Mbps)
 	window := p.window(noWindow)
 	return Algorithm{
-		CNPs: true, CNPInterval: interval, Marking: nicMarking,
+		CNPs: true, CNPInterval: interval, Marking: nicMarking, IgnoresAcks: window.kind == noWindow,
 		New: func(flow Flow) Controller {
 			return &dcqcnNICFlow{
 				sender: newSender(flow, floor, window), config: config,

@@ -10,7 +10,7 @@ type NIC struct {
 	PCP               *int         `yaml:"pcp" doc:"VLAN priority of data. Default: the DSCP divided by 8." range:"0..7"`
 	CNPDSCP           *int         `yaml:"cnp_dscp" doc:"Marking of CNPs; their PCP is this divided by 8. Default 48." range:"0..63"`
 	AckDSCP           *int         `yaml:"ack_dscp" doc:"Marking of ACKs; their PCP is this divided by 8. Default: that of the data." range:"0..63"`
-	AckEvery          int          `yaml:"ack_every" doc:"Packets for each ACK; a message's last always gets one. Default 1." range:"1..65536"`
+	AckEvery          int          `yaml:"ack_every" doc:"Packets for each ACK; a message's last always gets one. Default 64, as in NICs' drivers; 1 where congestion control, recovery or balancing goes by ACKs." range:"1..65536"`
 	RetransmitTimeout *units.Time  `yaml:"retransmit_timeout" doc:"Time without progress before resending; 0s means never. Default: longer than a packet can wait in this fabric's buffers, and at least 4ms." range:"0s..1h"`
 	JobTimeout        *units.Time  `yaml:"job_timeout" doc:"The same for the queue pairs of a job. Default: retransmit_timeout if that is given or there are planes, and otherwise NCCL's 4.29s." range:"0s..1h"`
 	TimeoutRTTs       *int         `yaml:"timeout_rtts" doc:"The timeout is at least this many base round trips. Default 3, or 0 if retransmit_timeout is given." range:"0..1000"`

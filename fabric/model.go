@@ -21,6 +21,8 @@ type Model struct {
 	Release          string `yaml:"release" doc:"A packet's buffer is freed at the start or the end of its sending. Default start." enum:"start,end"`
 	Ideal            string `yaml:"ideal" doc:"The ideal completion time: a true lower bound, or HPCC's formula, which holds slowdown at 1 or more and also gives windows their base round trip. Default bound." enum:"bound,hpcc"`
 
+	BookAhead *units.Time `yaml:"book_ahead" doc:"For speed, a packet skips the queue of a switch port that has no other waiting and is free within this time. Only in a fabric with one class of traffic and headroom for the worst case; 0s is exact. Default 200ns." range:"0s..200ns"`
+
 	PausesExpire     *bool       `yaml:"pauses_expire" doc:"False makes a pause last until the resume, with no refresh. Default true."`
 	AcksIgnorePause  *bool       `yaml:"acks_ignore_pause" doc:"A paused NIC still sends ACKs. Default false."`
 	IgnoreDuplicates *bool       `yaml:"ignore_duplicates" doc:"A receiver does not answer a packet that it already has. Default false."`

@@ -26,14 +26,14 @@ workload: [{job: {library: ideal, steps: [{collective: all-reduce, size: 1MB}]}}
 
 // ringTime is the closed form of docs/simulate/jobs.md in nanoseconds, on one switch with links of 1 us.
 func ringTime(ranks int, size, gbps, mtu float64) float64 {
-	const chunk, perPacket, perMessage, ack, cables = 512 << 10, 62 + 20, 16, 66 + 20, 2000
+	const chunk, perPacket, perMessage, ack, ackEvery, cables = 512 << 10, 62 + 20, 16, 66 + 20, 64, 2000
 	block := math.Ceil(size / float64(ranks))
 	perByte := 8 / gbps
 	onWire := func(bytes float64) float64 {
 		return perByte * (bytes + math.Ceil(bytes/mtu)*perPacket + math.Ceil(bytes/chunk)*perMessage)
 	}
 	latency := cables + onWire(min(block, mtu))
-	acks := perByte * ack * math.Ceil(block/mtu)
+	acks := perByte * ack * math.Ceil(block/mtu/ackEvery)
 	steps := float64(2 * (ranks - 1))
 	notice := cables + 2*perByte*ack
 	if block > chunk { // the next chunk is sent while one is on its way, beside the ACKs of those that come

@@ -402,7 +402,7 @@ func TestRetriesRunOut(t *testing.T) {
 		{[]string{"nic={retries: 2, retransmit_timeout: 100us}"}, 300 * us},
 		{[]string{"topology.host_links.delay=1ms", "nic={retransmit_timeout: 4ms, timeout_rtts: 3}"}, 8 * 3 * (4*ms + (2*4178+2*86)*80*ps)},
 	} {
-		o := simulate(t, lone, append(c.sets, dead)...)
+		o := simulate(t, lone, append(c.sets, dead, "nic.ack_every=1")...) // so that the first packet starts the timer
 		f := o.flows[0]
 		if f.Status != sim.Failed || o.Summary.EndNs != c.want.Nanoseconds() || !strings.Contains(f.Reason, "sw0:") {
 			t.Errorf("%v: ended at %v ns, want %v: %+v", c.sets, o.Summary.EndNs, c.want, f)

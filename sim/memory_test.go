@@ -14,7 +14,7 @@ const steady = `
 topology: {leaf_spine: {leaves: 2, spines: 2, hosts_per_leaf: 4}}
 switch: {buffer: {threshold: 200KB}}
 nic: {mtu: 1024}
-workload: [{long_running: {from: h0-h5, to: [h6, h7], duration: 8ms}}]`
+workload: [{long_running: {from: h0-h5, to: [h6, h7], duration: 16ms}}]`
 
 func TestNoAllocationInTheSteadyState(t *testing.T) {
 	if invariant.Enabled {

@@ -80,7 +80,7 @@ func (p *packetEngine) workDone() float64 {
 	return p.work.done(totals.Hosts.Acked, totals.Jobs.NVLinkBytes, p.Hosts.Delivered)
 }
 
-func (p *packetEngine) Acked() units.Bytes { return p.Totals().Hosts.Acked }
+func (p *packetEngine) Acked() units.Bytes { return p.Totals().Hosts.Acked + p.Hosts.AwaitingAcks() }
 
 func (p *packetEngine) AckedOf(id traffic.FlowID) units.Bytes { return p.Hosts.Delivered(id) }
 

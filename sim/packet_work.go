@@ -55,7 +55,11 @@ func hopsPerByte(m *model.Model, id traffic.FlowID) float64 {
 	if flow.Size > 0 {
 		payload = min(payload, flow.Size)
 	}
-	withACKs := 1 + 1/float64(m.Profile(flow.Dst).NIC.AckEvery)
+	perAck := payload * units.Bytes(m.Profile(flow.Src).NIC.AckEvery)
+	if flow.Size > 0 {
+		perAck = min(perAck, flow.Size)
+	}
+	withACKs := 1 + float64(payload)/float64(perAck)
 	return withACKs * float64(hostLinks+between) / float64(payload)
 }
 
@@ -129,9 +133,10 @@ type hostLoad struct{ bytes, hops float64 }
 
 // within is the hops of as much as the NICs can both send and receive by some time.
 func within(m *model.Model, end units.Time, sent, received []hostLoad) float64 {
+	span := max(0, end-m.Traffic.Begin())
 	carried := func(loads []hostLoad) (hops float64) {
 		for host, l := range loads {
-			most := bytesIn(m.Graph.NICRate(graph.NodeID(host)), max(0, end-m.Traffic.Begin()))
+			most := bytesIn(m.Graph.NICRate(graph.NodeID(host)), span)
 			hops += float64(l.hops * min(1, most/max(1, l.bytes)))
 		}
 		return hops

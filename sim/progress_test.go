@@ -28,7 +28,7 @@ func TestTheEstimateIsCloseToTheHopsOfTheRun(t *testing.T) {
 	for _, rest := range []string{
 		"workload: [{permutation: {size: 1MB}}]",
 		"workload: [{permutation: {size: 1MB}}]\nnic: {ack_every: 8}",
-		"workload: [{incast: {size: 1GB}}]\nstop: 1ms\ncc: {algorithm: none}",
+		"workload: [{incast: {size: 1GB}}]\nstop: 10ms\ncc: {algorithm: none}",
 		"workload: [{long_running: {from: h0-h3, to: h4, duration: 10ms}}]\ncc: {algorithm: none}",
 		"workload: [{job: {placement: scattered, steps: [{collective: all-reduce, size: 4MB}]}}]",
 	} {
@@ -49,7 +49,7 @@ workload:
       steps:
         - {collective: all-reduce, group: tensor, size: 64MiB, repeat: 10}
         - {compute: 1s}
-        - {collective: all-reduce, group: data, size: 16MiB}`
+        - {collective: all-reduce, group: data, size: 32MiB}`
 	var beforeFabric, last float64
 	runWith(t, heavyLast, sim.Options{Progress: func(p sim.Progress) {
 		if p.Simulated < units.Second {
@@ -64,9 +64,9 @@ workload:
 
 func TestTheFastEngineIsNamedOnlyWhereItSuits(t *testing.T) {
 	for rest, want := range map[string]bool{
-		"workload: [{permutation: {size: 1MB}}]":                          true,
+		"workload: [{permutation: {size: 2MB}}]":                          true,
 		"workload: [{permutation: {size: 8KB}}]":                          false,
-		"workload: [{permutation: {size: 1MB}}]\ncc: {algorithm: timely}": false,
+		"workload: [{permutation: {size: 2MB}}]\ncc: {algorithm: timely}": false,
 	} {
 		var estimate sim.Estimate
 		options := sim.Options{OnEstimate: func(e sim.Estimate) { estimate = e }}

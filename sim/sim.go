@@ -102,6 +102,7 @@ func run(ctx context.Context, s *scenario.Scenario, options Options, config netw
 		return nil, err
 	}
 	if !options.SkipPerfectNetwork {
+		reuseMemory(m)
 		tryPerfectNetwork(ctx, recorded, perfectNetworkOf(m, config.Threads, trialProgress))
 	}
 	if recorded.Ending == record.Interrupted {

@@ -2,6 +2,7 @@ package sim
 
 import (
 	"context"
+	"runtime"
 
 	"github.com/sluice/sluice/internal/model"
 	"github.com/sluice/sluice/scenario"
@@ -116,4 +117,13 @@ func trial(
 		steps = append(steps, (ends[0]-jobs[i].Start+(iterations-1)*later)/iterations)
 	}
 	return steps
+}
+
+// reuseMemory has a trial take the place of the run's own state, where that is hundreds of megabytes. The collector
+// would otherwise let the heap double first.
+func reuseMemory(m *model.Model) {
+	const manyQueuePairs = 50_000
+	if jobQueuePairs(m) >= manyQueuePairs {
+		runtime.GC()
+	}
 }

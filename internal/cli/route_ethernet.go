@@ -34,8 +34,9 @@ type ethernetRouteFlags struct {
 
 func (f *ethernetRouteFlags) declare(cmd *cobra.Command) {
 	cmd.Flags().IntVar(&f.worst, "worst", 0, "Ethernet: rank the `N` links and switches whose failure would hurt the job most")
-	cmd.Flags().StringVar(&f.engine, "engine", scenario.EngineFast,
-		"Ethernet: time the job on this `engine`: fast, packet, or none for a bound that needs no simulation")
+	cmd.Flags().StringVar(&f.engine, "engine", "",
+		"Ethernet: time the job on this `engine`: fast, packet, or none for a bound that needs no simulation "+
+			"(default fast; with --worst, none for a job of over 512 ranks)")
 	_ = cmd.RegisterFlagCompletionFunc("engine", cobra.FixedCompletions(routeEngines, cobra.ShellCompDirectiveNoFileComp))
 	cmd.Flags().StringArrayVar(&f.sets, "set", nil, "Ethernet: change a setting, as `key=value`; may be repeated")
 }
@@ -44,7 +45,7 @@ func (f *routeFlags) runEthernet(cmd *cobra.Command, path string) error {
 	if cmd.Flags().Changed("worst") && f.ethernet.worst < 1 {
 		return usageError(cmd, errors.New("--worst must be at least 1"))
 	}
-	if !slices.Contains(routeEngines, f.ethernet.engine) {
+	if f.ethernet.engine != "" && !slices.Contains(routeEngines, f.ethernet.engine) {
 		return errors.New("--engine: " + problem.Unknown("engine", f.ethernet.engine, routeEngines))
 	}
 	ctx, release := machine.Guard(cmd.Context())

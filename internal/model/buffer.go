@@ -1,6 +1,7 @@
 package model
 
 import (
+	"iter"
 	"math"
 
 	"github.com/sluice/sluice/fabric"
@@ -35,19 +36,35 @@ func (m *Model) SmallestFrame() units.Bytes {
 // ampleHeadroom is the worst case of each kind of link among some ports.
 func (m *Model) ampleHeadroom(ports []graph.Port) fabric.ByLink[units.Bytes] {
 	headroom := fabric.ByLink[units.Bytes]{}
+	for port := range m.unlikePorts(ports) {
+		headroom[KindOf(port)] = max(headroom[KindOf(port)], m.WorstCaseHeadroom(port))
+	}
+	return headroom
+}
+
+// unlikePorts yields one of each kind of link between each pair of profiles.
+func (m *Model) unlikePorts(ports []graph.Port) iter.Seq[*graph.Port] {
 	type situation struct {
 		kind      fabric.LinkKind
 		own, peer uint32
+		isOfHost  bool
 	}
-	seen := map[situation]bool{}
-	for _, port := range ports {
-		s := situation{KindOf(&port), m.profileOf[port.Node], m.profileOf[port.PeerNode]}
-		if !seen[s] {
-			headroom[s.kind] = max(headroom[s.kind], m.WorstCaseHeadroom(&port))
+	return func(yield func(*graph.Port) bool) {
+		seen := map[situation]bool{}
+		var last situation
+		for i := range ports {
+			port := &ports[i]
+			s := situation{KindOf(port), m.profileOf[port.Node], m.profileOf[port.PeerNode], m.Graph.IsHost(port.Node)}
+			if s == last || seen[s] {
+				continue
+			}
 			seen[s] = true
+			last = s
+			if !yield(port) {
+				return
+			}
 		}
 	}
-	return headroom
 }
 
 // WorstCaseHeadroom is the most that can reach a port after it decides to pause, if nothing

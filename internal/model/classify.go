@@ -164,12 +164,21 @@ func (m *Model) findPriorities() {
 			used = append(used, marking)
 		}
 	}
+	var hasData [Markings]bool
+	m.dataMarkings = 0
+	carry := func(marking Marking) {
+		if !hasData[marking] {
+			hasData[marking] = true
+			m.dataMarkings++
+		}
+		use(marking)
+	}
 	for i, flow := range m.Traffic.Flows {
 		id := traffic.FlowID(i)
-		use(m.DataMarking(flow.Src, id))
+		carry(m.DataMarking(flow.Src, id))
 		use(m.ReplyMarking(id))
 		for level := range m.Traffic.Style(id).Levels {
-			use(m.LevelMarking(id, level))
+			carry(m.LevelMarking(id, level))
 		}
 		if m.Traffic.Style(id).UET {
 			use(m.UETControlMarking(flow.Src))

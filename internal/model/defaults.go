@@ -27,6 +27,7 @@ func (m *Model) fillSettings() error {
 	if err := m.assignProfiles(); err != nil {
 		return err
 	}
+	s.NIC.AckEvery = cmp.Or(s.NIC.AckEvery, m.usualAckEvery())
 	buffer := fabric.Buffer{XONOffset: size(2 * m.LargestFrame()), Headroom: m.ampleHeadroom(m.switchPorts())}
 	s.Switch.Buffer = document.Overlay(buffer, s.Switch.Buffer)
 	receive := fabric.Receive{Headroom: m.ampleHeadroom(m.Graph.Ports[:m.Graph.HostPorts()])}
@@ -40,6 +41,18 @@ func (m *Model) fillSettings() error {
 	}
 	m.fillTimeouts()
 	return m.assignProfiles()
+}
+
+// usualAckEvery is that of Linux's rxe driver (RXE_MAX_PKT_PER_ACK); mlx5 asks every 256 packets (log_ack_req_freq).
+// Whatever is clocked by ACKs, or learns from them, gets one for each packet.
+func (m *Model) usualAckEvery() int {
+	const ofDrivers = 64
+	needsAcks := func(c Control) bool { return c.IsUsed && (!c.IgnoresAcks || c.EchoIsCNP) }
+	usesIRN := func(p Profile) bool { return p.NIC.Recovery == "irn" }
+	if slices.ContainsFunc(m.Controls, needsAcks) || slices.ContainsFunc(m.Profiles, usesIRN) || m.MovesFlows() {
+		return 1
+	}
+	return ofDrivers
 }
 
 // dctcpMarking is the step that DCTCP needs in TCP's usual priorities, unless the scenario sets the marking.
@@ -113,7 +126,6 @@ func (m *Model) defaults() fabric.Fabric {
 				MessageSize:    units.GiB,
 				DSCP:           new(26),
 				CNPDSCP:        new(48),
-				AckEvery:       1,
 				TimeoutRTTs:    new(3),
 				Retries:        new(7),
 				Pacing:         new(true),
@@ -144,7 +156,7 @@ func (m *Model) defaults() fabric.Fabric {
 			PauseSize: size(64), Gap: size(20), TelemetrySize: size(42), TelemetryUnit: new(0),
 			WholeNanoseconds: new(false), Hash: "seeded", Notification: "cnp", Release: "start", Ideal: "bound",
 			PausesExpire: new(true), AcksIgnorePause: new(false), IgnoreDuplicates: new(false),
-			NakRepeat: new(units.Time(0)), BudgetPerPort: new(false),
+			NakRepeat: new(units.Time(0)), BudgetPerPort: new(false), BookAhead: new(200 * units.Nanosecond),
 		},
 	}
 }

@@ -72,8 +72,9 @@ type Model struct {
 	maxRTT units.Time
 	maxBDP units.Bytes
 
-	farthest    [2]graph.NodeID // two hosts whose round trip is the longest
-	uetMarkings []Marking       // of UET's data; nil without UET
+	farthest     [2]graph.NodeID // two hosts whose round trip is the longest
+	uetMarkings  []Marking       // of UET's data; nil without UET
+	dataMarkings int             // how many the flows' data has
 }
 
 // Profile is the settings of some devices.

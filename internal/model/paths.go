@@ -50,7 +50,7 @@ func (m *Model) surveyPaths() error {
 	known := map[Path]uint32{}
 	m.pathOf = make([]uint32, len(m.Traffic.Flows))
 	for rack, flows := range flowsFrom {
-		survey.From(rack)
+		isTwin := survey.From(rack)
 		for _, id := range flows {
 			flow := &m.Traffic.Flows[id]
 			path, ok := m.pathBetween(survey, flow.Src, flow.Dst)
@@ -69,6 +69,9 @@ func (m *Model) surveyPaths() error {
 			}
 			m.pathOf[id] = known[path]
 		}
+		if isTwin && slices.EqualFunc(typical[rack], typical[rack-1], m.areCabledAlike) {
+			continue
+		}
 		for _, src := range typical[rack] {
 			m.findLongest(survey, src, everyTypical)
 		}
@@ -77,6 +80,16 @@ func (m *Model) surveyPaths() error {
 		m.noteLongest(&m.paths[i])
 	}
 	return nil
+}
+
+func (m *Model) areCabledAlike(a, b graph.NodeID) bool {
+	portsOf := func(host graph.NodeID) []graph.Port {
+		return m.Graph.Ports[m.Graph.Nodes[host].FirstPort:m.Graph.Nodes[host].EndPort]
+	}
+	isAlike := func(p, q graph.Port) bool {
+		return KindOf(&p) == KindOf(&q) && !m.Graph.IsHost(q.PeerNode) && !m.Graph.IsHost(p.PeerNode)
+	}
+	return m.ProfileID(a) == m.ProfileID(b) && slices.EqualFunc(portsOf(a), portsOf(b), isAlike)
 }
 
 func (m *Model) noteLongest(path *Path) {

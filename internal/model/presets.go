@@ -42,6 +42,7 @@ func peerPreset() (f fabric.Fabric) {
 	f.Switch.Buffer.Cell = units.Byte
 	f.NIC.RetransmitTimeout = new(units.Time(0))
 	f.NIC.TimeoutRTTs = new(0)
+	f.NIC.AckEvery = 1
 	f.NIC.MessageSize = 2 * units.GiB
 	f.NIC.JobTimeout = new(units.Time(0))
 	f.Model = fabric.Model{FirstOverhead: size(0), PadPayload: new(false), Gap: size(0), PausesExpire: new(false)}

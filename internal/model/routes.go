@@ -94,6 +94,9 @@ func (m *Model) SettledRoutes(isDown func(graph.PortID) bool) *route.Tables {
 	return m.routes(isDown, route.Settled(isDown))
 }
 
+// RefinesRoutes reports whether switches weigh or prune their shortest paths.
+func (m *Model) RefinesRoutes() bool { return m.pruner != nil || m.weights != nil }
+
 // RoutesAt is the tables at some time of a run.
 func (m *Model) RoutesAt(now units.Time) *route.Tables {
 	var earlier route.Earlier

@@ -13,3 +13,9 @@ func Slice[T any](slice []T) {
 
 // Value fetches one value.
 func Value[T any](value *T) { lines(unsafe.Pointer(value), unsafe.Sizeof(*value)) }
+
+// Behind fetches the beginning of what an interface points to.
+func Behind(value any) {
+	const usualSize = 128
+	lines((*[2]unsafe.Pointer)(unsafe.Pointer(&value))[1], usualSize)
+}

@@ -8,6 +8,7 @@ import (
 	"html/template"
 	"io"
 	"strings"
+	"sync"
 
 	"github.com/sluice/sluice/internal/files/wording"
 	"github.com/sluice/sluice/internal/web"
@@ -90,16 +91,21 @@ func (v plotView) SVG() (template.HTML, error) {
 // CSV is packed, since it is read only if the reader asks for it.
 func (v plotView) CSV() (template.HTML, error) { return packed(v.WriteCSV) }
 
+// zippers are kept, since each takes a megabyte and a page has dozens of plots.
+var zippers = sync.Pool{New: func() any {
+	zipper, _ := gzip.NewWriterLevel(nil, gzip.BestSpeed) // only a level can be wrong
+	return zipper
+}}
+
 // packed is a text in gzip and base64, which unpack in web/download.js undoes. Escaping would only make it longer.
 func packed(write func(io.Writer) error) (template.HTML, error) {
 	var zipped bytes.Buffer
-	zipper, err := gzip.NewWriterLevel(&zipped, gzip.BestSpeed)
-	if err != nil {
-		return "", err
-	}
+	zipper := zippers.Get().(*gzip.Writer)
+	defer zippers.Put(zipper)
+	zipper.Reset(&zipped)
 	if err := write(zipper); err != nil {
 		return "", err
 	}
-	err = zipper.Close()
+	err := zipper.Close()
 	return template.HTML(base64.StdEncoding.EncodeToString(zipped.Bytes())), err
 }

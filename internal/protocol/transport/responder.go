@@ -27,6 +27,9 @@ type Action struct {
 	Offset    units.Bytes
 }
 
+// Expected is the sequence number that it waits for.
+func (r *Responder) Expected() PSN { return r.expected }
+
 func (r *Responder) ack() Reply { return Reply{Syndrome: Ack, PSN: r.expected.Add(-1), MSN: r.msn} }
 
 // NeedsReceive reports whether a packet can be taken only if a receive is posted. If none is, it

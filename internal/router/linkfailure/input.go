@@ -25,7 +25,7 @@ type Input struct {
 	Down     []string                // links and switches, as TakeDown reads them
 	Job      string                  // a job's name, a file with a job, or a list of hosts
 	Worst    int                     // how many links and switches to rank by what their failure would cost the job
-	Engine   string                  // that times the job, or EngineNone
+	Engine   string                  // that times the job, or EngineNone; empty to choose by its size
 	Progress func(over, planned int) // of the simulations
 	Warn     func(*problem.Problem)
 }
@@ -50,8 +50,8 @@ func Run(ctx context.Context, in Input) (*Report, error) {
 	if chosen == nil {
 		return found, nil
 	}
-	if in.Engine != EngineNone {
-		simulator := newSimulator(given, traffic, in.Engine)
+	if engine := in.engineFor(chosen); engine != EngineNone {
+		simulator := newSimulator(given, traffic, engine)
 		simulator.Progress = in.Progress
 		err := fabric.AddJob(ctx, found, chosen, in.Worst, simulator)
 		if err == nil || ctx.Err() != nil {
@@ -60,6 +60,18 @@ func Run(ctx context.Context, in Input) (*Report, error) {
 		in.Warn(problem.At(in.Path, 0, "the job's times are only bounds, since it cannot be simulated: %v", err))
 	}
 	return found, fabric.AddJob(ctx, found, chosen, in.Worst, nil)
+}
+
+// engineFor leaves a large job's failures to their bounds unless an engine was named, since ranking them takes twenty
+// runs or more, and so minutes.
+func (in Input) engineFor(j *job.Job) string {
+	const mostRanks = 512
+	if in.Engine != "" || in.Worst == 0 || j.Ranks <= mostRanks {
+		return cmp.Or(in.Engine, scenario.EngineFast)
+	}
+	in.Warn(problem.At(in.Path, 0, "with %d ranks, the failures are ranked by their bounds, which know nothing of flows that "+
+		"collide; --engine fast simulates the most suspect, which may take minutes", j.Ranks))
+	return EngineNone
 }
 
 func (in Input) compile() (*scenario.Scenario, *model.Model, error) {

@@ -125,17 +125,28 @@ func (f *Fabric) cost(l load, healthyNs float64) (c Cost, busiest graph.PortID) 
 	if !l.arrives {
 		return Cost{CutOff: true}, 0
 	}
-	for i, bytes := range l.bytes {
-		id := graph.PortID(i)
-		// Rounding to a picosecond makes sums in any order agree.
-		ns := math.Round(8*bytes/float64(f.Graph.Ports[id].Rate)*float64(units.Second)) / float64(units.Nanosecond)
-		c.Ns = max(c.Ns, ns)
-		if ns > c.FabricNs && f.isBetweenSwitches(id) {
-			c.FabricNs = ns
-			busiest = id
+	for id, bytes := range l.bytes {
+		if f.raise(&c, graph.PortID(id), bytes) {
+			busiest = graph.PortID(id)
 		}
 	}
-	c.BoundNs = c.Ns
 	c.relateTo(healthyNs)
 	return c, busiest
+}
+
+// raise takes one more port into a bound, and reports whether it is the busiest so far between switches.
+func (f *Fabric) raise(c *Cost, id graph.PortID, bytes float64) (isBusiest bool) {
+	ns := f.nsFor(id, bytes)
+	c.Ns = max(c.Ns, ns)
+	c.BoundNs = c.Ns
+	if ns > c.FabricNs && f.isBetweenSwitches(id) {
+		c.FabricNs = ns
+		return true
+	}
+	return false
+}
+
+// nsFor rounds to a picosecond, which makes sums in any order agree.
+func (f *Fabric) nsFor(id graph.PortID, bytes float64) float64 {
+	return math.Round(8*bytes/float64(f.Graph.Ports[id].Rate)*float64(units.Second)) / float64(units.Nanosecond)
 }

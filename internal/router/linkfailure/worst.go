@@ -5,10 +5,7 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"runtime"
 	"slices"
-	"sync"
-	"sync/atomic"
 
 	"github.com/sluice/sluice/internal/device/graph"
 	"github.com/sluice/sluice/internal/routing/route"
@@ -37,6 +34,9 @@ type ranking struct {
 	load      load
 	healthy   Cost
 	simulator *Simulator // nil to rank by the bounds
+
+	traffic              []*route.Traffic // by sink; nil if the routes are weighted or pruned
+	byLoad, fabricByLoad []graph.PortID   // all ports, and those between switches, the busiest first
 }
 
 // A candidate is a link or a switch that may fail.
@@ -56,6 +56,7 @@ type trial struct {
 
 // addWorst lists one of each set of parallel links.
 func (r *ranking) addWorst(ctx context.Context, c *JobCost, count int) (err error) {
+	r.prepareBounds()
 	twins := r.twins()
 	var links, switches []*candidate
 	links, c.Links, err = r.worstOf(ctx, r.linkTrials(twins), count)
@@ -113,21 +114,6 @@ func worstFirst(a, b Cost) int {
 		return c.Ns
 	}
 	return cmp.Or(cmp.Compare(harm(b), harm(a)), cmp.Compare(b.FabricNs, a.FabricNs))
-}
-
-func (r *ranking) findBounds(ctx context.Context, trials []*trial) {
-	var next atomic.Int64
-	var workers sync.WaitGroup
-	for range runtime.GOMAXPROCS(0) {
-		workers.Go(func() {
-			s := route.NewSpreader(r.Graph)
-			scratch := make([]float64, len(r.Graph.Ports))
-			for i := next.Add(1) - 1; int(i) < len(trials) && ctx.Err() == nil; i = next.Add(1) - 1 {
-				trials[i].bound = r.try(trials[i].candidates[0].links, trials[i].sinks, s, scratch)
-			}
-		})
-	}
-	workers.Wait()
 }
 
 func (r *ranking) linkTrials(twins []graph.NodeID) (trials []*trial) {
@@ -238,24 +224,4 @@ func (r *ranking) tablesWithout(failed []graph.PortID, hosts []graph.NodeID) *ro
 		down[g.Ports[id].Peer] = true
 	}
 	return r.SettledRoutes(func(id graph.PortID) bool { return down[id] })
-}
-
-// try moves the traffic of some sinks to the routes that a failure leaves.
-func (r *ranking) try(failed []graph.PortID, sinks []int32, s *route.Spreader, scratch []float64) Cost {
-	var hosts []graph.NodeID
-	for _, i := range sinks {
-		hosts = append(hosts, r.demand.sinks[i].Host)
-		for _, from := range r.demand.sinks[i].Sources {
-			hosts = append(hosts, from.Host)
-		}
-	}
-	tables := r.tablesWithout(failed, hosts)
-	l := load{scratch, true}
-	copy(l.bytes, r.load.bytes)
-	for _, i := range sinks {
-		s.Spread(r.tables, &r.demand.sinks[i], func(id graph.PortID, bytes float64) { l.bytes[id] -= bytes })
-		l.add(s, tables, &r.demand.sinks[i])
-	}
-	cost, _ := r.cost(l, r.healthy.BoundNs)
-	return cost
 }

@@ -21,18 +21,22 @@ type Hop struct {
 // by, so the path of the replies is that of t.Reversed() from the last hop's Node.
 func (h *Hasher) Path(routes *route.Tables, from graph.NodeID, t Tuple) iter.Seq[Hop] {
 	return func(yield func(Hop) bool) {
-		var among []uint16
-		for node := from; node != t.Dst; {
-			among = routes.NextHops(among[:0], node, t.Dst)
-			if len(among) == 0 {
-				return
-			}
-			chosen := among[h.Pick(h.salts[node], t, uint32(len(among)))]
-			port := h.graph.PortAt(node, chosen)
-			if !yield(Hop{Node: node, Port: port, Among: among}) {
-				return
-			}
-			node = h.graph.Ports[port].PeerNode
+		hop, ok := h.Next(routes, from, t, nil)
+		for ok && yield(hop) {
+			hop, ok = h.Next(routes, h.graph.Ports[hop.Port].PeerNode, t, hop.Among)
 		}
 	}
+}
+
+// Next is one step of Path, unless that has ended. It reuses the space of among.
+func (h *Hasher) Next(routes *route.Tables, node graph.NodeID, t Tuple, among []uint16) (hop Hop, ok bool) {
+	if node == t.Dst {
+		return Hop{Among: among}, false
+	}
+	among = routes.NextHops(among[:0], node, t.Dst)
+	if len(among) == 0 {
+		return Hop{Among: among}, false
+	}
+	chosen := among[h.Pick(h.salts[node], t, uint32(len(among)))]
+	return Hop{Node: node, Port: h.graph.PortAt(node, chosen), Among: among}, true
 }

@@ -41,6 +41,7 @@ func TestPacketsTakeThePathOfTheirTuple(t *testing.T) {
 			for seed := range 3 {
 				s, err := scenario.Parse(name, fmt.Sprintf(`%sseed: %d
 cc: {algorithm: none}
+nic: {ack_every: 1}
 workload: [{all_to_all: {size: 8192, start: 1ms}}]`, text, seed+1))
 				if err != nil {
 					t.Fatal(err)

@@ -2,6 +2,7 @@ package route
 
 import (
 	"math"
+	"slices"
 
 	"github.com/sluice/sluice/internal/device/graph"
 	"github.com/sluice/sluice/units"
@@ -31,6 +32,7 @@ type Survey struct {
 	neighbours [][]edge
 	latency    []units.Time // by switch
 
+	present   []uint32     // the switches of the present rack
 	distances []distance   // by switch, from the present rack
 	cuts      []units.Rate // cuts[d] is the thinnest cut within d links of it
 	queue     []uint32
@@ -90,9 +92,24 @@ func (s *Survey) Racks() int { return len(s.racks.switches) }
 // RackOf is the rack of a host.
 func (s *Survey) RackOf(host graph.NodeID) int { return int(s.racks.of[host]) }
 
-// From moves the survey to a rack. It corrects labels in breadth-first order, which on a regular
-// fabric visits each switch once.
-func (s *Survey) From(rack int) {
+// From moves the survey to a rack, and reports whether that is a twin of the last: its one switch has the same links to
+// the same switches, as all the leaves of a pod have. The two then only change places.
+func (s *Survey) From(rack int) (isTwin bool) {
+	last := s.present
+	now := s.racks.switches[rack]
+	s.present = now
+	isTwin = len(last) == 1 && len(now) == 1 && s.latency[last[0]] == s.latency[now[0]] &&
+		slices.Equal(s.neighbours[last[0]], s.neighbours[now[0]])
+	if isTwin {
+		s.distances[last[0]], s.distances[now[0]] = s.distances[now[0]], s.distances[last[0]]
+	} else {
+		s.search(rack)
+	}
+	return isTwin
+}
+
+// search corrects labels in breadth-first order, which on a regular fabric visits each switch once.
+func (s *Survey) search(rack int) {
 	for i := range s.distances {
 		s.distances[i] = distance{links: unreached, least: cost{units.Never, math.Inf(1)}}
 	}

@@ -1,6 +1,7 @@
 package route
 
 import (
+	"math"
 	"math/rand/v2"
 	"slices"
 	"strconv"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/sluice/sluice/fabric"
 	"github.com/sluice/sluice/internal/device/graph"
+	"github.com/sluice/sluice/units"
 )
 
 // randomGraph has more racks than one search takes, and need not be connected.
@@ -65,5 +67,66 @@ func TestNextHopsAreExactlyThoseOfAPlainSearch(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+func TestADetourIsWhatNewTablesGive(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	detoured := 0
+	for range 400 {
+		g := randomGraph(t, random)
+		whole := Shortest(g, NoneDown)
+		sink := &Sink{Host: 0}
+		for host := graph.NodeID(1); int(host) < g.Hosts; host++ {
+			sink.Sources = append(sink.Sources, Source{host, float64(1 + random.IntN(100))})
+		}
+		s := NewSpreader(g)
+		bytes := make([]float64, len(g.Ports))
+		add := func(id graph.PortID, more float64) { bytes[id] += more }
+		failed := graph.PortID(random.IntN(len(g.Ports)))
+		port := &g.Ports[failed]
+		if !s.Spread(whole, sink, add) || g.IsHost(port.Node) || g.IsHost(port.PeerNode) {
+			continue
+		}
+		d := NewDetourer(whole)
+		d.Fail([]graph.PortID{failed})
+		if !d.Detour(s.Traffic(whole, sink), add) {
+			continue
+		}
+		detoured++
+		anew := Shortest(g, func(id graph.PortID) bool { return id == failed || id == port.Peer })
+		s.Spread(anew, sink, func(id graph.PortID, less float64) { bytes[id] -= less })
+		if id := slices.IndexFunc(bytes, func(left float64) bool { return math.Abs(left) > 1e-9 }); id >= 0 {
+			t.Fatalf("without port %d, port %d differs by %g", failed, id, bytes[id])
+		}
+	}
+	if detoured < 30 {
+		t.Errorf("only %d were detoured", detoured)
+	}
+}
+
+func TestASurveyFromATwinIsThatOfASearch(t *testing.T) {
+	g, err := graph.Build(&fabric.Topology{Clos: &fabric.Clos{Pods: 3, LeavesPerPod: 3, AggsPerPod: 2, Spines: 4, HostsPerLeaf: 1}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	latency := func(node graph.NodeID) units.Time { return units.Time(node / 4) }
+	shared := NewSurvey(g, latency)
+	twins := 0
+	for src := range graph.NodeID(g.Hosts) {
+		if shared.From(shared.RackOf(src)) {
+			twins++
+		}
+		fresh := NewSurvey(g, latency)
+		fresh.From(fresh.RackOf(src))
+		for dst := range graph.NodeID(g.Hosts) {
+			got, _ := shared.Between(src, dst)
+			if want, _ := fresh.Between(src, dst); got != want {
+				t.Errorf("from %d to %d: %+v, want %+v", src, dst, got, want)
+			}
+		}
+	}
+	if twins == 0 || twins >= 6 {
+		t.Errorf("%d twins, where latency parts some of the 6", twins)
 	}
 }

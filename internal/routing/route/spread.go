@@ -30,6 +30,7 @@ type Spreader struct {
 type stop struct {
 	node        graph.NodeID
 	first, last int // of hops
+	bytes       float64
 }
 
 // NewSpreader makes one for any tables of a graph.
@@ -45,15 +46,13 @@ func (s *Spreader) Spread(t *Tables, to *Sink, visit func(id graph.PortID, bytes
 	s.hops = s.hops[:0]
 	arrives = true
 	for _, from := range to.Sources {
-		node := from.Host
-		if id, ok := g.OnlyLink(node); ok {
-			node = g.Ports[id].PeerNode
-		}
+		node := s.entryOf(from.Host)
 		s.through[node] += from.Bytes
 		s.explore(t, node, to.Host)
 	}
 	_, hasOneLink := g.OnlyLink(to.Host)
-	for _, at := range slices.Backward(s.stops) {
+	for i, at := range slices.Backward(s.stops) {
+		s.stops[i].bytes = s.through[at.node]
 		bytes := s.through[at.node] / float64(max(1, at.last-at.first))
 		first := g.Nodes[at.node].FirstPort
 		for _, hop := range s.hops[at.first:at.last] {
@@ -72,6 +71,14 @@ func (s *Spreader) Spread(t *Tables, to *Sink, visit func(id graph.PortID, bytes
 	return arrives
 }
 
+// entryOf is the first node with a choice in a host's traffic.
+func (s *Spreader) entryOf(host graph.NodeID) graph.NodeID {
+	if id, ok := s.graph.OnlyLink(host); ok {
+		return s.graph.Ports[id].PeerNode
+	}
+	return host
+}
+
 func (s *Spreader) explore(t *Tables, node, dst graph.NodeID) {
 	if node == dst || s.isSeen[node] {
 		return
@@ -79,7 +86,7 @@ func (s *Spreader) explore(t *Tables, node, dst graph.NodeID) {
 	first := len(s.hops)
 	s.hops = t.NextHops(s.hops, node, dst)
 	s.isSeen[node] = true
-	at := stop{node, first, len(s.hops)}
+	at := stop{node: node, first: first, last: len(s.hops)}
 	for _, hop := range s.hops[at.first:at.last] {
 		s.explore(t, s.graph.Ports[s.graph.PortAt(node, hop)].PeerNode, dst)
 	}

@@ -1,6 +1,8 @@
 package job
 
 import (
+	"slices"
+
 	"github.com/sluice/sluice/internal/device/graph"
 	"github.com/sluice/sluice/internal/files/limit"
 	"github.com/sluice/sluice/internal/files/problem"
@@ -133,6 +135,9 @@ func (j *Job) connectGroups(key string) error {
 		if row.Kind == collective.AllToAll && pairs > limit.Connections {
 			return problem.Key(key, "an all-to-all here needs %d connections; the limit is %d", pairs,
 				limit.Connections)
+		}
+		if row.Kind == collective.AllToAll && len(j.Connections) < pairs {
+			j.Connections = slices.Grow(j.Connections, pairs+j.Ranks)
 		}
 		j.connectRow(i)
 		if len(j.Connections) > limit.Connections {

@@ -18,19 +18,26 @@ import (
 type conga struct {
 	*view
 	flowlets *balance.Flowlets
-	meters   []meter // by hop
-	racks    map[graph.NodeID]*remote
+	meters   []meter    // by hop
+	racks    []*remote  // by switch, as far as any was met
+	period   units.Time // of the meters' decay
+	topLevel float64
+	none     wire.Overlay // stands in for that of a CNP, which carries none
 }
 
-// meter is a sum of bytes that decays, and so stands for a rate.
+// meter is the paper's discounting rate estimator: a sum of bytes that loses a share of itself in each period.
 type meter struct {
-	bytes float64
-	at    units.Time
+	bytes        float64
+	nextDecay    units.Time
+	levelsOfByte float64
 }
+
+// periodsInMemory is the inverse of that share.
+const periodsInMemory = 16
 
 // remote is what is known of the paths to and from another rack switch, by the sender's uplink.
 type remote struct {
-	to   map[uint16]report
+	to   []report // by hop, as far as any was reported
 	from []wire.PathLoad
 	turn int // of from, for the next report
 }
@@ -41,20 +48,29 @@ type report struct {
 }
 
 func newCONGA(sw *view) *conga {
-	return &conga{
+	levels := float64(int(1) << sw.settings.CONGA.Bits)
+	c := &conga{
 		view:     sw,
 		flowlets: balance.NewFlowlets(sw),
 		meters:   make([]meter, sw.Ports()),
-		racks:    map[graph.NodeID]*remote{},
+		period:   max(1, sw.settings.CONGA.Memory/periodsInMemory),
+		topLevel: levels - 1,
 	}
+	for hop := range c.meters {
+		atLineRate := float64(sw.link(uint16(hop)).Rate) / 8 * sw.settings.CONGA.Memory.Seconds()
+		c.meters[hop].levelsOfByte = levels / atLineRate
+	}
+	return c
 }
 
 func (c *conga) Choose(e *engine.Event, hops []uint16, _ *route.Tables) uint16 {
 	pkt := &e.Packet
 	hop := c.hashed(pkt, hops)
-	header := &wire.Overlay{} // a CNP carries none
+	header := &c.none
 	if side := c.shared.Wire.SideRecord(pkt); side != nil {
 		header = &side.Overlay
+	} else {
+		c.none = wire.Overlay{}
 	}
 	if c.leadsToHost(hop) {
 		c.learn(header, e.Time)
@@ -81,8 +97,8 @@ func (c *conga) chooseUplink(packet balance.Packet, hops balance.Hops, far *remo
 	}
 	load := func(port balance.Port) int64 {
 		load := c.measure(uint16(port), packet.Time, 0)
-		if told := far.to[uint16(port)]; packet.Time-told.at < c.settings.CONGA.Age {
-			load = max(load, told.load)
+		if int(port) < len(far.to) && packet.Time-far.to[port].at < c.settings.CONGA.Age {
+			load = max(load, far.to[port].load)
 		}
 		return int64(load)
 	}
@@ -96,20 +112,24 @@ func (c *conga) chooseUplink(packet balance.Packet, hops balance.Hops, far *remo
 // measure adds some bytes to a link's meter, and reads it.
 func (c *conga) measure(hop uint16, now units.Time, size units.Bytes) uint8 {
 	m := &c.meters[hop]
-	memory := float64(c.settings.CONGA.Memory)
-	decay := math.Exp(float64(m.at-now) / memory)
-	m.bytes = float64(m.bytes*decay) + float64(size)
-	m.at = now
-	levels := float64(int(1) << c.settings.CONGA.Bits)
-	atLineRate := float64(c.link(hop).Rate) / 8 * memory / float64(units.Second)
-	return uint8(min(levels-1, m.bytes/atLineRate*levels))
+	if now >= m.nextDecay {
+		periods := (now-m.nextDecay)/c.period + 1
+		m.bytes = float64(m.bytes * math.Pow(1-1.0/periodsInMemory, float64(periods)))
+		m.nextDecay += periods * c.period
+	}
+	m.bytes += float64(size)
+	return uint8(min(c.topLevel, m.bytes*m.levelsOfByte))
 }
 
 func (c *conga) rack(node graph.NodeID) *remote {
-	if c.racks[node] == nil {
-		c.racks[node] = &remote{to: map[uint16]report{}}
+	position := int(node) - c.graph.Hosts
+	if position >= len(c.racks) {
+		c.racks = append(c.racks, make([]*remote, position+1-len(c.racks))...)
 	}
-	return c.racks[node]
+	if c.racks[position] == nil {
+		c.racks[position] = &remote{}
+	}
+	return c.racks[position]
 }
 
 // learn takes the header off a packet that leaves the fabric.
@@ -124,6 +144,9 @@ func (c *conga) learn(header *wire.Overlay, now units.Time) {
 		far.from = append(far.from, header.Path)
 	}
 	if header.Report.Valid {
+		if missing := int(header.Report.Uplink) + 1 - len(far.to); missing > 0 {
+			far.to = append(far.to, make([]report, missing)...)
+		}
 		far.to[header.Report.Uplink] = report{header.Report.Load, now}
 	}
 	*header = wire.Overlay{}

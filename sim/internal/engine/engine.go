@@ -253,15 +253,16 @@ func (e *Engine) runChunk(w *Worker, chunk int) {
 	first := e.config.Chunks[chunk]
 	next := e.leading(active)
 	if warm {
-		e.warm(w, first+next)
+		w.warmer.WarmState(first + next)
 	}
 	for active != 0 {
 		unit := first + next
 		active &^= 1 << next
 		if active != 0 {
 			next = e.leading(active)
+			e.warmInbox(first + next)
 			if warm {
-				e.warm(w, first+next)
+				w.warmer.WarmState(first + next)
 			}
 		}
 		if warm {
@@ -284,12 +285,11 @@ func (e *Engine) leading(active uint64) Unit {
 	return Unit(bits.TrailingZeros64(active))
 }
 
-// warm fetches the mail and the state of a unit while the one before it runs.
-func (e *Engine) warm(w *Worker, unit Unit) {
+// warmInbox fetches the mail of a unit while the one before it runs.
+func (e *Engine) warmInbox(unit Unit) {
 	for _, poster := range e.workers {
-		if box := &poster.inboxes[e.slot*w.units+uint64(unit)]; box.page != nil {
+		if box := &poster.inboxes[e.slot*poster.units+uint64(unit)]; box.page != nil {
 			prefetch.Slice(box.page.events[len(box.room):])
 		}
 	}
-	w.warmer.WarmState(unit)
 }

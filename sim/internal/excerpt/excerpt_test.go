@@ -43,6 +43,7 @@ func cut(t *testing.T, text string, hops float64) (whole *record.Run, e *Excerpt
 
 const fabric = `
 topology: {leaf_spine: {leaves: 4, spines: 2, hosts_per_leaf: 2}, host_links: {rate: 25Gbps}}
+nic: {ack_every: 1}
 `
 
 // With a budget for all of a short run, an excerpt that begins where the run does must deliver the same bytes on the

@@ -53,10 +53,13 @@ func (e *Explainer) followHashes(id traffic.FlowID, from graph.PortID, visit fun
 	}
 	m := e.Model
 	tuple := m.Tuple(id)
-	for hop := range m.Hasher.Path(e.Routes, m.Graph.Ports[from].PeerNode, tuple) {
-		if m.Graph.IsHost(hop.Node) || !m.OnlyHashes(hop.Node) {
+	for { // not by Hasher.Path, which allocates, since flows come by the million
+		hop, ok := m.Hasher.Next(e.Routes, m.Graph.Ports[from].PeerNode, tuple, e.among)
+		e.among = hop.Among
+		if !ok || m.Graph.IsHost(hop.Node) || !m.OnlyHashes(hop.Node) {
 			return
 		}
+		from = hop.Port
 		if len(hop.Among) > 1 {
 			visit(choice{
 				port:   hop.Port,

@@ -23,6 +23,7 @@ type Explainer struct {
 	// These take long to work out, and few runs need them.
 	criticalLinks map[*job.Job][]CriticalLink
 	subnetTables  func() ib.Tables // as they were at the end
+	among         []uint16         // scratch
 }
 
 // New does not change the run, and nor does anything that the Explainer does.

@@ -4,62 +4,15 @@ import (
 	"github.com/sluice/sluice/units"
 )
 
-// server keeps the tasks of its ranks in a heap, with one event for the earliest.
+// server keeps the tasks of its ranks in order, with one event for the earliest.
 type server struct {
-	agenda []task
+	agenda tasks
 	alarms []units.Time // of the pending events, latest first
 	number int
-	local  span
-}
-
-// task is something to do at a time. Tasks are ordered by all their fields, so the order in which they
-// were planned never matters.
-type task struct {
-	at      units.Time
-	kind    taskKind
-	subject uint32 // a connection for the kinds up to usable, else a GPU
-	value   int64
-	// copied is when the sender's stage is done with a chunk that waits for NVLink.
-	copied units.Time
-}
-
-type taskKind uint32
-
-const (
-	cleared        taskKind = iota // the receiver takes chunks up to this number
-	staged                         // a chunk of this size may go to the NIC
-	channelFree                    // the sender has copied a chunk, and can begin the next
-	crossed                        // a chunk of this size has crossed NVLink
-	reached                        // its head has reached the far GPU's link
-	usable                         // the receiver has dealt with a chunk
-	leave                          // a rank's collective in this stream has ended
-	launch                         // one begins its work
-	resume                         // a rank goes on with its program
-	endOperation                   // of a schedule, by position
-	startOperation                 // it has its CPU
-	freeOperation                  // it waits for no other
-	dispatch                       // a CPU, by number, takes the first computation listed
-)
-
-func (t *task) before(other *task) bool {
-	switch {
-	case t.at != other.at:
-		return t.at < other.at
-	case t.kind != other.kind:
-		return t.kind < other.kind
-	case t.subject != other.subject:
-		return t.subject < other.subject
-	}
-	return t.value < other.value || t.value == other.value && t.copied < other.copied
 }
 
 func (r *Runner) plan(s *server, t task) {
-	i := len(s.agenda)
-	s.agenda = append(s.agenda, t)
-	for ; i > 0 && t.before(&s.agenda[(i-1)/2]); i = (i - 1) / 2 {
-		s.agenda[i] = s.agenda[(i-1)/2]
-	}
-	s.agenda[i] = t
+	s.agenda.add(&t)
 	r.arm(s, t.at)
 }
 
@@ -70,39 +23,22 @@ func (r *Runner) arm(s *server, at units.Time) {
 	}
 }
 
-func (s *server) take() task {
-	first := s.agenda[0]
-	size := len(s.agenda) - 1
-	moved := s.agenda[size]
-	i := 0
-	for child := 1; child < size; child = 2*i + 1 {
-		if child+1 < size && s.agenda[child+1].before(&s.agenda[child]) {
-			child++
-		}
-		if !s.agenda[child].before(&moved) {
-			break
-		}
-		s.agenda[i] = s.agenda[child]
-		i = child
-	}
-	s.agenda[i] = moved
-	s.agenda = s.agenda[:size]
-	return first
-}
-
 // OnTimer does the tasks of a server that are due.
 func (r *Runner) OnTimer(server int, now units.Time) {
 	s := &r.servers[server]
-	for len(s.agenda) > 0 && s.agenda[0].at <= now {
-		r.do(s.take())
+	next := s.agenda.first()
+	for ; next != nil && next.at <= now; next = s.agenda.first() {
+		due := s.agenda.take(next)
+		r.warmNext(&s.agenda)
+		r.do(&due)
 	}
 	s.alarms = s.alarms[:len(s.alarms)-1]
-	if len(s.agenda) > 0 {
-		r.arm(s, s.agenda[0].at)
+	if next != nil {
+		r.arm(s, next.at)
 	}
 }
 
-func (r *Runner) do(t task) {
+func (r *Runner) do(t *task) {
 	switch t.kind {
 	case cleared:
 		out := &r.outbound[t.subject]
@@ -141,8 +77,8 @@ func (r *Runner) do(t task) {
 func (r *Runner) NextAlarm() units.Time {
 	at := units.Never
 	for i := range r.servers {
-		if agenda := r.servers[i].agenda; len(agenda) > 0 {
-			at = min(at, agenda[0].at)
+		if first := r.servers[i].agenda.first(); first != nil {
+			at = min(at, first.at)
 		}
 	}
 	return at

@@ -129,7 +129,6 @@ func (r *Runner) open(j *Job, own job.ConnectionID) {
 	*in = inbound{job: j, id: id, rank: to, sender: from, pairs: flows, noticeDelay: r.model.Graph.Servers.Delay}
 	if c.Via != from.gpu || !c.CrossesFabric() {
 		out.far = r.ranks[c.Via]
-		from.server.local.cover(id)
 	}
 	if c.IsMessage {
 		out.cleared = c.Chunks

@@ -1,31 +1,30 @@
 package jobs
 
-import (
-	"github.com/sluice/sluice/internal/device/graph"
-	"github.com/sluice/sluice/internal/prefetch"
-)
+import "github.com/sluice/sluice/internal/prefetch"
 
-// mostWarmed is the most connections that are fetched for a server. With more, a window uses few of them.
-const mostWarmed = 128
+// manyConnections no longer fit the processor's second cache.
+const manyConnections = 2048
 
-// span is the connections from the first of a server to its last, which are those of its rings if it has no others.
-type span struct{ first, end connectionID }
-
-func (s *span) cover(id connectionID) {
-	if s.end == 0 {
-		s.first = id
-	}
-	s.end = id + 1
-}
-
-// WarmState fetches the connections within a host's server, if it is the first there and they are busy.
-func (r *Runner) WarmState(host graph.NodeID) {
-	nics := r.model.Graph.Servers.NICs
-	if len(r.servers) == 0 || int(host)%nics != 0 {
+// warmNext fetches the connections of a server's next tasks, in two stages: those of a later one, and then what those
+// of a nearer one point to.
+func (r *Runner) warmNext(q *tasks) {
+	const near, far = 1, 3
+	if len(r.outbound) < manyConnections {
 		return
 	}
-	if s := &r.servers[int(host)/nics]; len(s.agenda) > 0 && s.local.end-s.local.first <= mostWarmed {
-		prefetch.Slice(r.outbound[s.local.first:s.local.end])
-		prefetch.Slice(r.inbound[s.local.first:s.local.end])
+	if len(q.heap) > 0 && q.heap[0].kind <= usable {
+		prefetch.Value(&r.outbound[q.heap[0].subject])
+	}
+	if q.head+far >= len(q.line) {
+		return
+	}
+	later := q.line[q.head+far].subject
+	prefetch.Value(&r.outbound[later])
+	prefetch.Value(&r.inbound[later])
+	nearer := q.line[q.head+near].subject
+	if out := &r.outbound[nearer]; out.count > 0 {
+		prefetch.Value(&r.senders[out.first])
+	} else if feed := r.inbound[nearer].feed; feed != nil {
+		prefetch.Value(feed)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/sluice/sluice/sim/internal/engine"
 	"github.com/sluice/sluice/sim/internal/wire"
 	"github.com/sluice/sluice/units"
+	"github.com/sluice/sluice/workload"
 )
 
 // Tuning shapes how work is divided. It never changes a result.
@@ -183,14 +184,19 @@ func joinShortLinks(m *model.Model, joined groups, tuning Tuning) units.Time {
 	return window
 }
 
-// typicalReach is how far ahead nine links in ten post the arrival of a full frame.
+// typicalReach is how far ahead nine links in ten post the arrival of a full frame, or hosts the passing of their
+// TCP stack.
 func typicalReach(m *model.Model) units.Time {
 	reach := make([]units.Time, len(m.Graph.Ports))
 	for i, port := range m.Graph.Ports {
 		reach[i] = port.Delay + *m.Profile(port.PeerNode).Switch.Latency + port.Rate.TimeFor(m.LargestFrame())
 	}
 	slices.Sort(reach)
-	return stats.Percentile(reach, 90)
+	typical := stats.Percentile(reach, 90)
+	if slices.ContainsFunc(m.Scenario.Workload, func(item workload.Item) bool { return item.Transport == "tcp" }) {
+		return max(typical, *m.Scenario.TCP.StackDelay)
+	}
+	return typical
 }
 
 // number gives out the units in an order that keeps neighbours near each other, so that each

@@ -16,7 +16,6 @@ func (w *warmer) WarmState(unit engine.Unit) {
 	for _, node := range w.nodesOf[unit] {
 		if w.graph.IsHost(node) {
 			w.Hosts.WarmState(node)
-			w.Jobs.WarmState(node)
 		} else {
 			w.Switches.WarmState(node)
 		}

@@ -4,6 +4,7 @@ import (
 	"github.com/sluice/sluice/internal/device/graph"
 	"github.com/sluice/sluice/internal/protocol/transport"
 	"github.com/sluice/sluice/internal/traffic"
+	"github.com/sluice/sluice/sim/internal/packet"
 	"github.com/sluice/sluice/sim/internal/record"
 	"github.com/sluice/sluice/sim/internal/wire"
 	"github.com/sluice/sluice/units"
@@ -16,6 +17,7 @@ func (h *Hosts) Outcome(id traffic.FlowID, now units.Time, mayArrive bool) recor
 	style := h.model.Traffic.Style(id)
 	if qp := h.senders[id]; qp != nil {
 		h.fillOutcome(qp, &outcome, now)
+		outcome.Acked += h.awaitingAck(qp)
 	}
 	if style.Verb == transport.Read {
 		outcome.Spent = h.spentAnswering(id, outcome.Spent, now)
@@ -83,7 +85,41 @@ func (h *Hosts) fillOutcome(qp *queuePair, outcome *record.Outcome, now units.Ti
 // Delivered is the Acked of a flow's Outcome, at a small part of the cost.
 func (h *Hosts) Delivered(id traffic.FlowID) units.Bytes {
 	if qp := h.senders[id]; qp != nil {
-		return qp.sender.status().delivered
+		return qp.sender.status().delivered + h.awaitingAck(qp)
 	}
 	return h.outcomes[id].Acked
+}
+
+// AwaitingAcks is what Delivered has beyond Tally.Acked, over all flows. Among many flows that evens out by itself,
+// and is not worth the search.
+func (h *Hosts) AwaitingAcks() (sum units.Bytes) {
+	const manyFlows = 4096
+	if len(h.senders) > manyFlows {
+		return 0
+	}
+	for _, qp := range h.senders {
+		if qp != nil {
+			sum += h.awaitingAck(qp)
+		}
+	}
+	return sum
+}
+
+// awaitingAck is the payload that has arrived and for which no ACK has been asked. Without it, a flow's throughput would
+// move in steps of nic.ack_every packets. It reads the other end, so call it only between windows.
+func (h *Hosts) awaitingAck(qp *queuePair) units.Bytes {
+	r, isRDMA := qp.sender.(*requester)
+	if !isRDMA || r.config.Recovery != transport.GoBackN || r.config.Service != transport.RC || r.verb.Fetches() {
+		return 0
+	}
+	expected := h.inbound[r.flow].plain.Expected()
+	if r.flags.Kind() != packet.Plain {
+		other, hasHeard := h.receivers[r.flow].(*responder)
+		if !hasHeard {
+			return 0
+		}
+		expected = other.Expected()
+	}
+	packets := min(expected.Sub(r.Unacknowledged()), int64(r.config.AckEvery-1))
+	return max(0, min(units.Bytes(packets), (r.InFlight()-1)/r.config.MTU)) * r.config.MTU
 }

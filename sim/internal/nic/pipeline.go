@@ -44,6 +44,7 @@ type pipeline struct {
 }
 
 func (h *Hosts) buildPipelines() {
+	bookAhead := h.model.BookAhead()
 	m := h.model
 	faults := map[graph.NodeID][]*model.NICFault{}
 	for i := range m.NICFaults {
@@ -63,7 +64,7 @@ func (h *Hosts) buildPipelines() {
 			Receive:     settings,
 			Reception:   record.Reception{Port: graph.PortID(i), SilencedAt: units.Never},
 			held:        make([]units.Bytes, len(m.Priorities)),
-			room:        settings.XOFF + model.For(settings.Headroom, link),
+			room:        settings.XOFF + model.For(settings.Headroom, link) + h.model.BookingSlack(link, bookAhead),
 			lossless:    wire.LosslessLanes(m, link),
 			random:      random.New(*m.Scenario.Seed, random.Contests, uint32(i)),
 			faults:      faults[link.Node],

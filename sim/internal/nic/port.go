@@ -194,6 +194,9 @@ func (h *Hosts) sendData(qp *queuePair, p *wire.Port, index uint32, now units.Ti
 	if now > qp.accounted {
 		h.accountDelay(qp, now)
 	}
+	if qp.behind != nil && qp.behind.behind != nil && qp.place == ready {
+		warmRound(qp.behind)
+	}
 	h.withdraw(qp)
 	if !qp.sendable() {
 		return false

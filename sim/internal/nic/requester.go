@@ -93,7 +93,8 @@ func (r *requester) next(h *Hosts, now units.Time, pkt *packet.Packet) (resent b
 	if r.Drained() {
 		r.postNext()
 	}
-	if r.flags.Kind() != packet.Plain || !wasTimed { // a plain flow's deadline only moves to later times
+	isNewlyTimed := !wasTimed && r.Deadline() != units.Never
+	if r.flags.Kind() != packet.Plain || isNewlyTimed { // a plain flow's deadline only moves to later times
 		h.Acked += r.AckedBytes() - ackedBefore // which moves here only without a reliable connection
 		h.watchDeadline(&r.queuePair)
 	}

@@ -64,3 +64,14 @@ func (h *Hosts) WarmSideRecords(events []engine.Event) {
 		}
 	}
 }
+
+// warmRound fetches the next two of a long round of queue pairs, which have left the cache since their last turn. Of
+// the second it can know only the address.
+func warmRound(next *queuePair) {
+	prefetch.Value(next.behind)
+	if r, ok := next.sender.(*requester); ok {
+		prefetch.Value(&r.Requester)
+		prefetch.Value(&r.config)
+	}
+	prefetch.Behind(next.controller)
+}

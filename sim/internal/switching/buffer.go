@@ -73,6 +73,7 @@ func (s *Switches) charge(sw *device, account uint32, size cells, now units.Time
 	if l.used > l.peak {
 		l.peak = l.used
 		l.thresholdAtPeak = threshold + l.reserve
+		l.bookable = l.bookAhead
 	}
 	if shared >= threshold && l.pauses {
 		s.pause(account, now)
@@ -90,7 +91,7 @@ func (s *Switches) chargeHeadroom(
 		return record.QueueLimit, true
 	case !l.pauses:
 		return record.IngressLimit, true
-	case size > l.headroom-l.inHeadroom:
+	case size > l.headroom+l.forgiven-l.inHeadroom:
 		cause = record.HeadroomFull
 		refused = true
 	case size > sw.headroomFree:
@@ -99,7 +100,7 @@ func (s *Switches) chargeHeadroom(
 	default:
 		l.inHeadroom += size
 		sw.headroomFree -= size
-		l.peakHeadroom = max(l.peakHeadroom, l.inHeadroom)
+		l.peakHeadroom = max(l.peakHeadroom, min(l.inHeadroom, l.headroom))
 	}
 	// Only a departure resumes, so an empty lane must not pause.
 	if l.used > 0 || l.inHeadroom > 0 {

@@ -16,7 +16,7 @@ import (
 // arrivals handles SwitchArrival and SwitchTail.
 type arrivals Switches
 
-// Handle classifies and routes a packet. One that finds its port free and the buffer far from full goes
+// Handle classifies and routes a packet. One that finds its port free, or about to be, and the buffer far from full goes
 // straight out, with no queueing and no further event.
 //
 // This is the hottest path of all. Whatever is unusual leaves it by a last call, since Go would
@@ -49,8 +49,8 @@ func (a *arrivals) Handle(e *engine.Event) {
 	outID := sw.firstPort + graph.PortID(hop)
 	out := w.Port(outID)
 	l := unchecked.At(s.lanes, account)
-	if out.Free(e.Time, laneID) && sw.passes(l, sw.cellsFor(e.Packet.Size)) {
-		w.Send(out, w.Index(outID, laneID), e.Time, &e.Packet)
+	if out.Free(e.Time+l.bookable, laneID) && sw.passes(l, sw.cellsFor(e.Packet.Size)) {
+		w.Send(out, w.Index(outID, laneID), max(e.Time, out.BusyUntil), &e.Packet)
 		return
 	}
 	s.hold(e, sw, outID, laneID, laneID)

@@ -67,7 +67,7 @@ func (s *Switches) auditBuffer(node graph.NodeID, charged []cells) {
 			held := charged[w.Index(id, laneID)]
 			invariant.Check(l.used+l.inHeadroom == held, "port %d is charged %d cells in lane %d, for packets of %d",
 				id, l.used+l.inHeadroom, laneID, held)
-			invariant.Check(l.inHeadroom <= l.headroom, "port %d is beyond its headroom in lane %d", id, laneID)
+			invariant.Check(l.inHeadroom <= l.headroom+l.forgiven, "port %d is beyond its headroom in lane %d", id, laneID)
 			invariant.Check(!l.pausing || held > 0, "port %d pauses lane %d, which no departure could resume",
 				id, laneID)
 			inShared += max(0, l.used-l.reserve)

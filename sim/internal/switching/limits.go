@@ -36,12 +36,15 @@ type limits struct {
 	static cells
 	// A packet may skip the buffer if the lane would hold less than this plus its dynamic threshold.
 	bypassBelow cells
-	reserve     cells
-	headroom    cells
-	xon         cells // below the threshold
-	lossless    bool  // packets are charged to their ingress port
-	pauses      bool  // and this port is within the lossless scope
-	bounded     bool  // the egress queue has a limit: it is lossy, or has mostQueued
+	// It may then also be booked on a port that is free within this time.
+	bookAhead units.Time
+	reserve   cells
+	headroom  cells
+	forgiven  cells // beyond the headroom, for what booking ahead lets through after a pause
+	xon       cells // below the threshold
+	lossless  bool  // packets are charged to their ingress port
+	pauses    bool  // and this port is within the lossless scope
+	bounded   bool  // the egress queue has a limit: it is lossy, or has mostQueued
 
 	mostQueued units.Bytes // in a lossless lane; zero for no limit
 	uetRoom    units.Bytes // in a lossy lane of UET, the most that may wait; zero in any other
@@ -59,7 +62,7 @@ type limitsKey struct {
 	isLastHop        bool // of UET
 }
 
-func newLimits(m *model.Model, port *graph.Port, key limitsKey) *limits {
+func newLimits(m *model.Model, port *graph.Port, key limitsKey, bookAhead units.Time) *limits {
 	if m.Subnet != nil {
 		return &limits{lossless: true, kmin: m.Subnet.MarkingThreshold()}
 	}
@@ -77,6 +80,7 @@ func newLimits(m *model.Model, port *graph.Port, key limitsKey) *limits {
 	if l.pauses {
 		l.headroom = inCells(model.For(buffer.Headroom, port))
 		l.xon = inCells(*buffer.XONOffset)
+		l.forgiven = inCells(m.BookingSlack(port, bookAhead))
 	}
 	l.static = inCells(own.Static)
 	if own.Static == 0 {
@@ -97,6 +101,9 @@ func newLimits(m *model.Model, port *graph.Port, key limitsKey) *limits {
 		l.kmin = model.For(ecn.Kmin, port)
 		l.kmax = model.For(ecn.Kmax, port)
 		l.slope = float64(model.For(ecn.Pmax, port)) / float64(max(1, l.kmax-l.kmin))
+	}
+	if l.pauses && !l.bounded && l.kmin >= port.Rate.BytesIn(bookAhead) {
+		l.bookAhead = bookAhead
 	}
 	l.serveUET(m, port, priority)
 	return l

@@ -75,8 +75,10 @@ func (sw *device) rareState() *rare {
 // lane is one priority of one port: its egress queue, and its claim on the buffer.
 type lane struct {
 	*limits
-	queue
+	// bookable is the bookAhead of its limits once a packet has waited, so that peaks show at least that one.
+	bookable units.Time
 	account
+	queue
 }
 
 // New builds the switches of a model. Each thread needs a view of them from On.
@@ -97,6 +99,7 @@ func New(m *model.Model, links *wire.Wire, hasher hashing.Hasher) *Switches {
 	tables := make([]*[model.Markings]uint8, len(m.Profiles))
 	shared := map[limitsKey]*limits{}
 	hasUET := m.HasUET()
+	bookAhead := m.BookAhead()
 	for i := range s.devices {
 		node := s.firstNode + graph.NodeID(i)
 		profile := m.ProfileID(node)
@@ -125,7 +128,7 @@ func New(m *model.Model, links *wire.Wire, hasher hashing.Hasher) *Switches {
 					isLastHop: hasUET && g.IsHost(port.PeerNode),
 				}
 				if shared[key] == nil {
-					shared[key] = newLimits(m, port, key)
+					shared[key] = newLimits(m, port, key, bookAhead)
 				}
 				s.lanes[links.Index(id, wire.Lane(l))].limits = shared[key]
 			}

@@ -1,0 +1,4 @@
+topology:
+  fat_tree: {k: 16}
+workload:
+  - permutation: {size: 6MB}
