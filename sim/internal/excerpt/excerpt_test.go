@@ -43,7 +43,6 @@ func cut(t *testing.T, text string, hops float64) (whole *record.Run, e *Excerpt
 
 const fabric = `
 topology: {leaf_spine: {leaves: 4, spines: 2, hosts_per_leaf: 2}, host_links: {rate: 25Gbps}}
-nic: {ack_every: 1}
 `
 
 // With a budget for all of a short run, an excerpt that begins where the run does must deliver the same bytes on the
@@ -92,7 +91,7 @@ workload:
 func TestItBeginsWhereTrafficMeetsAndKeepsToItsBudget(t *testing.T) {
 	const budget = 150_000
 	const neighbour = "  - long_running: {from: [h0, h2, h4], to: [h6], start: 12ms, duration: 3ms}"
-	_, e, part := cut(t, fabric+steadyJob+neighbour, budget)
+	_, e, part := cut(t, fabric+"nic: {ack_every: 1}"+steadyJob+neighbour, budget)
 	if e.From < 11*units.Millisecond || e.From > 15*units.Millisecond {
 		t.Errorf("it begins at %v", e.From)
 	}
