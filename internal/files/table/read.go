@@ -29,6 +29,9 @@ type Table struct {
 // headerWithin is how many lines of titles and notes may stand above a header.
 const headerWithin = 50
 
+// longestHeader keeps a dump on one line from being cut into cells, which take many times its memory.
+const longestHeader = 1 << 20
+
 // Find looks for the first line that, under some separator, passes as the header.
 func Find(file textfile.File, isHeader func(cells []string) bool) (Table, bool) {
 	rest := file.Text
@@ -36,7 +39,7 @@ func Find(file textfile.File, isHeader func(cells []string) bool) (Table, bool) 
 		var line string
 		line, rest, _ = strings.Cut(rest, "\n")
 		for _, separator := range ",;\t| " {
-			if !strings.ContainsRune(line, separator) {
+			if len(line) > longestHeader || !strings.ContainsRune(line, separator) {
 				continue
 			}
 			heading := Table{body: strings.TrimLeft(line, "# "), separator: separator}

@@ -92,9 +92,13 @@ func nodesColumn(rows []table.Row, state int) int {
 		}
 	}
 	if len(columns) > 1 {
+		total := 0
 		columns = slices.DeleteFunc(columns, func(column int) bool {
 			return column == 0 || slices.ContainsFunc(rows, func(row table.Row) bool {
 				nodes, _ := nodelist.Expand(row.Cells[column])
+				if total += len(nodes); total > mostNodes {
+					return true
+				}
 				return stageOf(row.Cells[state]) == running && row.Cells[column-1] != strconv.Itoa(len(nodes))
 			})
 		})

@@ -13,6 +13,7 @@ import (
 	"github.com/sluice/sluice/internal/files/nodelist"
 	"github.com/sluice/sluice/internal/files/problem"
 	"github.com/sluice/sluice/internal/files/textfile"
+	"github.com/sluice/sluice/internal/format/jsonstream"
 )
 
 // An entry is a job as a file has it. Only its ID is sure to be there.
@@ -30,6 +31,9 @@ func Detect(file textfile.File) bool {
 
 // Read returns the jobs that have or had nodes. There may be none.
 func Read(file textfile.File) ([]telemetry.Job, error) {
+	if err := checkMemory(file); err != nil {
+		return nil, err
+	}
 	var entries []entry
 	var err error
 	switch header, rows := findHeader(file); {
@@ -50,6 +54,15 @@ func Read(file textfile.File) ([]telemetry.Job, error) {
 		return nil, err
 	}
 	return jobsOf(file, entries)
+}
+
+func checkMemory(file textfile.File) error {
+	if isJSON(file) {
+		return jsonstream.CheckMemory(file)
+	}
+	const perLine = 1000 // a row, an entry and a job, in lists that grow
+	const perCell = 64
+	return file.CheckMemory(file.LinesNeed(perLine), file.ValuesNeed(" \t,;|", perCell))
 }
 
 // mostNodes bounds the memory that the lists of a file can take, since a few bytes may stand for a whole cluster.

@@ -16,10 +16,17 @@ var opening = regexp.MustCompile(`(?m)^\s*(\{|\[\s*\{)`)
 // junosBanner is the line, such as {master:0}, that Junos prints before each prompt.
 var junosBanner = regexp.MustCompile(`^\{[a-z-]+(:\w+)?\}`)
 
+// CheckMemory refuses JSON whose tree would not fit.
+func CheckMemory(file textfile.File) error {
+	const perValue = 128 // an object of one key takes about 350 bytes, and has three of these characters
+	return file.CheckMemory(file.ValuesNeed("{[,:", perValue))
+}
+
 // Each hands over every object, or list of objects, that begins a line. Numbers are json.Number. An error of take is
 // reported at the document's first line.
 func Each(file textfile.File, take func(tree any) error) error {
 	lineAt := func(offset int) int { return 1 + strings.Count(file.Text[:min(len(file.Text), offset)], "\n") }
+	isChecked := false
 	for at := 0; ; {
 		start := opening.FindStringSubmatchIndex(file.Text[at:])
 		if start == nil {
@@ -29,6 +36,12 @@ func Each(file textfile.File, take func(tree any) error) error {
 		if banner := junosBanner.FindString(file.Text[at:]); banner != "" {
 			at += len(banner)
 			continue
+		}
+		if !isChecked {
+			if err := CheckMemory(file); err != nil {
+				return err
+			}
+			isChecked = true
 		}
 		tree, length, err := Decode(strings.TrimRight(file.Text[at:], "\n"))
 		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sluice/sluice/internal/files/limit"
 	"github.com/sluice/sluice/internal/files/textfile"
 )
 
@@ -107,6 +108,9 @@ func (w *Warnings) Read(file textfile.File) error {
 			unfinished = ""
 			if w.take(line, file.Name, number) {
 				unfinished = strings.TrimSpace(line)
+			}
+			if max(len(w.Hosts), len(w.Addresses)) > limit.Hosts {
+				return file.Errorf(number, "the logs name more than %d hosts", limit.Hosts)
 			}
 		}
 	}

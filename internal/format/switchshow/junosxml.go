@@ -26,6 +26,10 @@ func (r *reader) readJunosXML() {
 	if !r.mentions("<physical-interface") {
 		return
 	}
+	const perElement = 128
+	if r.err = r.CheckMemory(r.ValuesNeed("<=", perElement)); r.err != nil {
+		return
+	}
 	root := &element{}
 	open := []*element{root}
 	decoder := xml.NewDecoder(strings.NewReader(r.Text))

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/sluice/sluice/internal/device/switchstat"
+	"github.com/sluice/sluice/internal/files/limit"
 	"github.com/sluice/sluice/internal/files/textfile"
 )
 
@@ -31,6 +32,7 @@ type reader struct {
 	command  string
 	counters *switchstat.Switch
 	line     int
+	taken    int // counts
 	err      error
 }
 
@@ -56,7 +58,15 @@ func (r *reader) lines(yield func(string) bool) {
 	}
 }
 
+// mostCounts is more than a hundred for each priority of each port.
+const mostCounts = 1024 * limit.Ports
+
 func (r *reader) set(v *switchstat.Vendor, at switchstat.Place, name, text string) {
+	r.taken++
+	if r.taken > mostCounts {
+		r.fail("has more than %d counts, which no one switch has", mostCounts)
+		return
+	}
 	r.check(r.counters.Set(v, at, name, text))
 }
 

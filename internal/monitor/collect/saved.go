@@ -68,6 +68,11 @@ func readSaved(file textfile.File) (all []*saved, date time.Time, err error) {
 		file.Text = rdmastat.SysfsPath.FindString(path) + ":" + strings.TrimSpace(file.Text)
 		file.Session = ""
 	}
+	const perLine = 200 // where each answer has only a prompt and a line
+	const perWord = 16
+	if err := file.CheckMemory(file.LinesNeed(perLine), file.ValuesNeed(" \t", perWord)); err != nil {
+		return nil, date, err
+	}
 	answers, date := transcript.Split(file)
 	for _, answer := range answers {
 		ofVendors, failure := readVendors(answer)
