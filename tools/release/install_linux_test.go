@@ -127,23 +127,28 @@ func TestEveryWayOfInstalling(t *testing.T) {
 	})
 }
 
-// useInstalled runs an example in an empty folder, and asks the binary what it is.
+// useInstalled runs the training example in an empty folder, and asks the binary what it is.
 func useInstalled(t *testing.T, binary, release, commit string) {
 	t.Helper()
 	dir := t.TempDir()
-	must(t, dir, nil, binary, "example", "incast", "--out", ".")
+	must(t, dir, nil, binary, "example", "training", "--out", ".")
+	type job struct{ Name, Status string }
 	type answers struct {
-		Flows, Unfinished             int
+		Unfinished, Failed            int
+		Jobs                          [2]job
 		Release, Commit, Go, Platform string
 		Libibverbs                    bool
 	}
 	var got answers
 	if err := errors.Join(
-		json.Unmarshal([]byte(must(t, dir, nil, binary, "sim", "incast.yaml", "--json", "--out", "run")), &got),
+		json.Unmarshal([]byte(must(t, dir, nil, binary, "sim", "training.yaml", "--json", "--out", "run")), &got),
 		json.Unmarshal([]byte(must(t, dir, nil, binary, "version", "--json")), &got)); err != nil {
 		t.Fatal(err)
 	}
-	want := (answers{Flows: 16, Release: release, Commit: commit, Go: runtime.Version(), Platform: "linux/" + runtime.GOARCH})
+	want := answers{
+		Jobs:    [2]job{{"model", "done"}, {"sweep", "done"}},
+		Release: release, Commit: commit, Go: runtime.Version(), Platform: "linux/" + runtime.GOARCH,
+	}
 	if got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
