@@ -45,6 +45,23 @@ func readHPCC(t *testing.T, dir string) hpccRun {
 	return r
 }
 
+// publishedSlowdowns is the peer's mean, p50, p95 and p99, from the table that came with its runs. The stored fct.txt of
+// ls64_dcqcn and of fat320_dcqcn do not match that table but Sluice's own output, so they are no reference.
+func publishedSlowdowns(t *testing.T, name string) (figures []float64) {
+	t.Helper()
+	const firstFigure, columns = 8, 14
+	for line := range strings.Lines(content(t, data(t, "ns3", "README.md"))) {
+		if cells := strings.Split(line, "|"); len(cells) == columns && strings.TrimSpace(cells[1]) == name {
+			for _, cell := range cells[firstFigure : firstFigure+4] {
+				figures = append(figures, number(t, strings.TrimSpace(cell)))
+			}
+			return figures
+		}
+	}
+	t.Fatalf("the table has no row for %s", name)
+	return nil
+}
+
 type tolerances struct{ everyFlow, mean, p50, p95, p99, pauses float64 }
 
 // The tolerances are about twice the spread of the peer between its own seeds, which the README of its
@@ -99,10 +116,11 @@ func TestAgreementWithNS3(t *testing.T) {
 				}
 			}
 			within(t, "worst flow", 1+worst, 1, tolerance.everyFlow)
-			within(t, "mean", ours.mean, theirs.mean, tolerance.mean)
-			within(t, "p50", percentile(ours.slowdowns, 50), percentile(theirs.slowdowns, 50), tolerance.p50)
-			within(t, "p95", percentile(ours.slowdowns, 95), percentile(theirs.slowdowns, 95), tolerance.p95)
-			within(t, "p99", percentile(ours.slowdowns, 99), percentile(theirs.slowdowns, 99), tolerance.p99)
+			published := publishedSlowdowns(t, name)
+			within(t, "mean", ours.mean, published[0], tolerance.mean)
+			within(t, "p50", percentile(ours.slowdowns, 50), published[1], tolerance.p50)
+			within(t, "p95", percentile(ours.slowdowns, 95), published[2], tolerance.p95)
+			within(t, "p99", percentile(ours.slowdowns, 99), published[3], tolerance.p99)
 			within(t, "pauses", ours.pauses, theirs.pauses, tolerance.pauses)
 		})
 	}
