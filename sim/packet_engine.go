@@ -77,12 +77,14 @@ func (p *packetEngine) Tally() observe.Tally {
 
 func (p *packetEngine) workDone() float64 {
 	totals := p.Totals()
-	return p.work.done(totals.Hosts.Acked, totals.Jobs.NVLinkBytes, p.Hosts.Delivered)
+	return p.work.done(totals.Hosts.Acked, totals.Jobs.NVLinkBytes, p.AckedOf)
 }
 
-func (p *packetEngine) Acked() units.Bytes { return p.Totals().Hosts.Acked + p.Hosts.AwaitingAcks() }
+func (p *packetEngine) Acked() units.Bytes {
+	return p.Totals().Hosts.Acked + p.Hosts.AwaitingAcks(p.Now())
+}
 
-func (p *packetEngine) AckedOf(id traffic.FlowID) units.Bytes { return p.Hosts.Delivered(id) }
+func (p *packetEngine) AckedOf(id traffic.FlowID) units.Bytes { return p.Hosts.Delivered(id, p.Now()) }
 
 func (p *packetEngine) NextTimeout() units.Time { return p.Hosts.NextTimeout() }
 

@@ -1,16 +1,23 @@
 package model
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/sluice/sluice/internal/device/graph"
+	"github.com/sluice/sluice/scenario"
 	"github.com/sluice/sluice/units"
 )
 
 // BookAhead is model.book_ahead where that can change no verdict, and else zero. A packet that is booked on a port
-// cannot be overtaken or paused. So there must be one class of traffic, and so much headroom that nothing can be
-// dropped in it anyway.
+// cannot be overtaken or paused. So there must be one class of traffic, pauses that always work, and so much headroom
+// that nothing can be dropped in it anyway.
 func (m *Model) BookAhead() units.Time {
 	span := *m.Scenario.Model.BookAhead
 	if span == 0 || m.Subnet != nil || m.dataMarkings != 1 || len(m.Traffic.Probes) > 0 || len(m.RateChanges) > 0 {
+		return 0
+	}
+	if m.mayLosePauses() {
 		return 0
 	}
 	for i := range m.Profiles {
@@ -22,8 +29,37 @@ func (m *Model) BookAhead() units.Time {
 		if m.headroomOf(port) < m.WorstCaseHeadroom(port) {
 			return 0
 		}
+		for _, priority := range m.Priorities {
+			pauses := m.Pauses(port, priority)
+			if pauses != m.Pauses(&m.Graph.Ports[port.Peer], priority) || pauses && m.pausesEarly(port, priority, span) {
+				return 0
+			}
+		}
 	}
 	return span
+}
+
+// mayLosePauses reports whether a sender can go on though it was told to stop, so that any headroom may overflow.
+func (m *Model) mayLosePauses() bool {
+	hasGaps := func(p Profile) bool {
+		const usualQuanta, usualRefresh = 65535, 0.5
+		ignores := *p.PFC.Watchdog.Detection > 0
+		return ignores || *p.NIC.Receive.Watchdog > 0 || p.PFC.Quanta < usualQuanta || p.PFC.Refresh > usualRefresh
+	}
+	losesFrames := func(f scenario.Fault) bool { return f.LinkErrors != nil || f.DropEvery != nil || f.SilentDrop != nil }
+	return len(m.ErrorRates) > 0 || slices.ContainsFunc(m.Scenario.Faults, losesFrames) ||
+		slices.ContainsFunc(m.Profiles, hasGaps) || *m.Scenario.Model.AcksIgnorePause
+}
+
+// pausesEarly reports whether the bytes that can be booked, which are charged to no port, would matter to its threshold.
+func (m *Model) pausesEarly(port *graph.Port, priority int, span units.Time) bool {
+	const negligible = 16 // times less
+	if m.Graph.IsHost(port.Node) {
+		return false
+	}
+	limits := m.BufferLimits(port, priority)
+	threshold := cmp.Or(limits.Static, units.Bytes(float64(limits.Alpha)*float64(m.Budget(port.Node).Shared)))
+	return threshold < negligible*port.Rate.BytesIn(span)
 }
 
 func (m *Model) headroomOf(port *graph.Port) units.Bytes {

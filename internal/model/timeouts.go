@@ -87,3 +87,18 @@ func (m *Model) RetransmitTimeout(id traffic.FlowID) units.Time {
 	}
 	return max(timeout, units.Time(*nic.TimeoutRTTs)*m.paths[m.pathOf[id]].BaseRTT)
 }
+
+// AckDelay is how long a receiver goes on taking packets of a flow before it sends an ACK unasked. Without that, a
+// sender whose packets come through slowly would time out between two of the ACKs that it asks for. It is assumed: the
+// specification lets a responder acknowledge at will, and drivers do not show when NICs do.
+func (m *Model) AckDelay() units.Time {
+	delay := 100 * units.Microsecond
+	for i := range m.Profiles {
+		for _, timeout := range [...]units.Time{*m.Profiles[i].NIC.RetransmitTimeout, *m.Profiles[i].NIC.JobTimeout} {
+			if timeout > 0 {
+				delay = min(delay, timeout/4)
+			}
+		}
+	}
+	return delay
+}

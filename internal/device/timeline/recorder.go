@@ -143,7 +143,7 @@ func (r *Recorder) emptyGauges() []Reading {
 
 // read returns what has happened since it was last called.
 func (r *Recorder) read(now units.Time) (frame Frame, seen activity) {
-	acked := r.source.Acked()
+	acked := max(r.source.Acked(), r.lastAcked) // what had arrived of a flow that then stalls is not taken back
 	frame = Frame{Start: r.lastAt, End: now, Totals: Totals{Acked: acked - r.lastAcked}, Gauges: r.emptyGauges()}
 	r.lastAt = now
 	r.lastAcked = acked

@@ -12,6 +12,8 @@ const (
 	mostSteps = 500 // of a curve, which is about one for each pixel
 	// Throughput is a difference, which needs many packets in each step.
 	mostThroughputSteps = 120
+	// longestAckGap is twice that of a flow whose packets keep arriving.
+	longestAckGap = 200 * units.Microsecond
 )
 
 // Digest is the first few flows and ports of a trace, thinned to a bounded size. The zero value is empty.
@@ -24,9 +26,14 @@ type Digest struct {
 
 // FlowCurves is the course of a flow.
 type FlowCurves struct {
-	ID                       int64
-	Src, Dst                 string
-	Rate, Window, RTT, Acked Curve
+	ID                int64
+	Src, Dst          string
+	Rate, Window, RTT Curve
+	// Acked has no points between two ACKs of a moving flow, since a rate is right only from one ACK to another.
+	Acked Curve
+
+	acked   units.Bytes
+	ackedAt units.Time
 }
 
 // PortCurves is the course of one priority of a port. Paused and Pausing are 0 or 1.
@@ -45,7 +52,13 @@ func (d *Digest) AddFlow(p FlowPoint) {
 	}
 	c.Rate.add(p.At, int64(p.Rate), mostSteps)
 	c.Window.add(p.At, int64(p.Window), mostSteps)
-	c.Acked.add(p.At, int64(p.Acked), mostThroughputSteps)
+	if c.Acked.Steps == nil || p.Acked != c.acked || p.At-c.ackedAt > longestAckGap {
+		c.Acked.add(p.At, int64(p.Acked), mostThroughputSteps)
+	}
+	if p.Acked != c.acked {
+		c.acked = p.Acked
+		c.ackedAt = p.At
+	}
 	if p.RTT > 0 {
 		c.RTT.add(p.At, int64(p.RTT/units.Nanosecond), mostSteps)
 	}

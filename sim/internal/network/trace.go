@@ -32,7 +32,9 @@ type tracedFlow struct {
 	id      traffic.FlowID
 	last    trace.FlowPoint
 	wasOpen bool
-	points  []trace.FlowPoint // that have yet to be handed over
+	// isSampled says that it is looked at only between windows, and so may count what has arrived since its last ACK.
+	isSampled bool
+	points    []trace.FlowPoint // that have yet to be handed over
 }
 
 type tracedLane struct {
@@ -61,7 +63,7 @@ func (n *Network) traceFlows(flows []traffic.FlowID) {
 	rtts := map[traffic.FlowID]*units.Time{}
 	for _, id := range flows {
 		spec := &m.Traffic.Flows[id]
-		f := &tracedFlow{id: id, last: trace.FlowPoint{
+		f := &tracedFlow{id: id, isSampled: t.request.Every > 0, last: trace.FlowPoint{
 			ID: m.Traffic.ID(id), Src: m.Graph.Nodes[spec.Src].Name, Dst: m.Graph.Nodes[spec.Dst].Name,
 		}}
 		rtts[id] = new(units.Time)
@@ -124,12 +126,15 @@ func (d *tracedDevice) look(view *View, now units.Time, evenIfUnchanged bool) {
 
 func (f *tracedFlow) look(view *View, now units.Time, evenIfUnchanged bool) {
 	state, isOpen := view.Hosts.TracedState(f.id)
+	if isOpen && f.isSampled {
+		state.Acked = max(state.Acked, f.last.Acked, view.Hosts.Delivered(f.id, now))
+	}
 	hasEnded := f.wasOpen && !isOpen
 	f.wasOpen = isOpen
 	switch {
 	case hasEnded:
 		state = f.last.FlowState
-		state.Acked = view.Hosts.Delivered(f.id)
+		state.Acked = max(state.Acked, view.Hosts.Delivered(f.id, now))
 	case !isOpen || state == f.last.FlowState && !evenIfUnchanged:
 		return
 	}

@@ -18,6 +18,7 @@ import (
 type inbound struct {
 	plain        transport.Responder // the receiver of a plain flow
 	nextCNP      units.Time
+	ackDue       units.Time // the first packet from then on gets an ACK unasked; zero before any has come
 	messagesLeft int64
 	replyTo      ecmp.Address
 	ackFlags     packet.Flags // the kind, the marking, and an echo that has yet to be sent
@@ -121,13 +122,18 @@ func (h *Hosts) deliverByKind(id graph.PortID, now units.Time, pkt *packet.Packe
 	}
 }
 
-// respond does what the responder asks. An answer leaves by the port that the packet came in by.
+// respond does what the responder asks, and acknowledges what has long gone without. An answer leaves by the port that the packet came in by.
 func (h *Hosts) respond(
 	id graph.PortID, now units.Time, pkt *packet.Packet, action transport.Action, reply transport.Reply,
 ) {
 	flow := pkt.Flow
 	adapter := h.ports[id].adapter
-	if action.Respond {
+	in := &h.inbound[flow]
+	if in.ackDue == 0 {
+		in.ackDue = now + h.ackDelay
+	}
+	if action.Respond || now >= in.ackDue && action.Place && pkt.Sequence.Opcode().Service() == transport.RC {
+		in.ackDue = now + h.ackDelay
 		h.turnRound(pkt)
 		h.writeReply(adapter, reply, pkt)
 		h.sendControl(adapter, id, now, pkt)

@@ -43,6 +43,7 @@ type Hosts struct {
 	roundTrips []units.Time // by probe; its sender's unit owns it
 
 	acksIgnorePause, hasUET bool
+	ackDelay                units.Time
 
 	Tally
 	listener    Listener
@@ -110,6 +111,7 @@ func New(m *model.Model, hasher hashing.Hasher) *Hosts {
 		inbound:         make([]inbound, len(flows)),
 		acksIgnorePause: *quirks.AcksIgnorePause,
 		hasUET:          m.HasUET(),
+		ackDelay:        m.AckDelay(),
 		model:           m,
 		routes:          m.Routes,
 		hasher:          hasher,

@@ -17,7 +17,7 @@ func (h *Hosts) Outcome(id traffic.FlowID, now units.Time, mayArrive bool) recor
 	style := h.model.Traffic.Style(id)
 	if qp := h.senders[id]; qp != nil {
 		h.fillOutcome(qp, &outcome, now)
-		outcome.Acked += h.awaitingAck(qp)
+		outcome.Acked += h.awaitingAck(qp, now)
 	}
 	if style.Verb == transport.Read {
 		outcome.Spent = h.spentAnswering(id, outcome.Spent, now)
@@ -83,33 +83,36 @@ func (h *Hosts) fillOutcome(qp *queuePair, outcome *record.Outcome, now units.Ti
 }
 
 // Delivered is the Acked of a flow's Outcome, at a small part of the cost.
-func (h *Hosts) Delivered(id traffic.FlowID) units.Bytes {
+func (h *Hosts) Delivered(id traffic.FlowID, now units.Time) units.Bytes {
 	if qp := h.senders[id]; qp != nil {
-		return qp.sender.status().delivered + h.awaitingAck(qp)
+		return qp.sender.status().delivered + h.awaitingAck(qp, now)
 	}
 	return h.outcomes[id].Acked
 }
 
 // AwaitingAcks is what Delivered has beyond Tally.Acked, over all flows. Among many flows that evens out by itself,
 // and is not worth the search.
-func (h *Hosts) AwaitingAcks() (sum units.Bytes) {
+func (h *Hosts) AwaitingAcks(now units.Time) (sum units.Bytes) {
 	const manyFlows = 4096
 	if len(h.senders) > manyFlows {
 		return 0
 	}
 	for _, qp := range h.senders {
 		if qp != nil {
-			sum += h.awaitingAck(qp)
+			sum += h.awaitingAck(qp, now)
 		}
 	}
 	return sum
 }
 
-// awaitingAck is the payload that has arrived and for which no ACK has been asked. Without it, a flow's throughput would
+// awaitingAck is the payload that has arrived in a moving flow since its last ACK. Without it, a flow's throughput would
 // move in steps of nic.ack_every packets. It reads the other end, so call it only between windows.
-func (h *Hosts) awaitingAck(qp *queuePair) units.Bytes {
+func (h *Hosts) awaitingAck(qp *queuePair, now units.Time) units.Bytes {
 	r, isRDMA := qp.sender.(*requester)
-	if !isRDMA || r.config.Recovery != transport.GoBackN || r.config.Service != transport.RC || r.verb.Fetches() {
+	if !isRDMA || r.config.AckEvery == 1 || r.config.Recovery != transport.GoBackN || r.config.Service != transport.RC || r.verb.Fetches() {
+		return 0
+	}
+	if isStalled := now > h.inbound[r.flow].ackDue+h.ackDelay; isStalled || r.Resending() {
 		return 0
 	}
 	expected := h.inbound[r.flow].plain.Expected()
@@ -120,6 +123,6 @@ func (h *Hosts) awaitingAck(qp *queuePair) units.Bytes {
 		}
 		expected = other.Expected()
 	}
-	packets := min(expected.Sub(r.Unacknowledged()), int64(r.config.AckEvery-1))
+	packets := expected.Sub(r.Unacknowledged())
 	return max(0, min(units.Bytes(packets), (r.InFlight()-1)/r.config.MTU)) * r.config.MTU
 }
