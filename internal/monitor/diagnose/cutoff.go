@@ -180,7 +180,7 @@ func (r *round) findUnansweredHosts() {
 		isRepeated := r.tallyOf(id, telemetry.Timeouts).count >= fewErrors // one is only the loss of a last packet
 		return !isRepeated || !p.countsTraffic() || p.loadOf(p.traffic(receiving)) >= standstill*leastAnswer
 	})
-	if len(ports) == 0 || r.isHidden(finding.Retransmission) {
+	if len(ports) == 0 || r.areResendsExplained() {
 		return
 	}
 	r.suspect(suspicion{

@@ -14,8 +14,9 @@ func (k Kind) hides(symptom finding.Code) bool {
 	return !nature.isHarmless && nature.code.Hides(symptom)
 }
 
-// isHidden reports whether a cause of a symptom is suspected in this round, or has an incident that goes on.
-func (r *round) isHidden(symptom finding.Code) bool {
+// areResendsExplained reports whether a cause of them is suspected in this round, or has an incident that goes on.
+func (r *round) areResendsExplained() bool {
+	const symptom = finding.Retransmission
 	for _, d := range r.ledger.cases {
 		if d.incident != nil && d.incident.Kind.hides(symptom) {
 			return true

@@ -7,7 +7,6 @@ import (
 
 	"github.com/sluice/sluice/internal/device/telemetry"
 	"github.com/sluice/sluice/internal/files/wording"
-	"github.com/sluice/sluice/internal/finding"
 )
 
 // failuresLinger keeps the incident open for an alert to see it. A queue pair dies only once, and its job stays dead.
@@ -46,7 +45,7 @@ func (r *round) findDeadQueuePairs() {
 		findTheLoss
 	countAt := r.diedAt
 	// What explains retransmissions explains this too. It kills them host after host, and that is one incident.
-	if dead != nil && r.isHidden(finding.Retransmission) {
+	if dead != nil && r.areResendsExplained() {
 		fix = "Another incident here is the likely cause. Mend that, and start the job again."
 		countAt = func(id portID) float64 { return max(r.diedAt(id), r.tallyOf(id, telemetry.RetriesExceeded).count) }
 		for id, t := range r.events {

@@ -70,7 +70,7 @@ func (p *pauses) blameReceiver(kind Kind, l *link, culprit deviceID) {
 		p.noteReach(l.receiver, t)
 	}
 	var name, where string
-	at := l.receiver
+	var at portID
 	if culprit != noDevice {
 		name = p.devices[culprit].name
 		where = p.portName(l.receiver)

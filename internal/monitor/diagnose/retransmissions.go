@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/sluice/sluice/internal/device/telemetry"
-	"github.com/sluice/sluice/internal/finding"
 )
 
 // A NIC's losses matter from so many in an interval, if that is also one for so many packets.
@@ -26,7 +25,7 @@ func (r *round) findRetransmissions() {
 			ports = append(ports, id)
 		}
 	}
-	if ports == nil || r.isHidden(finding.Retransmission) {
+	if ports == nil || r.areResendsExplained() {
 		return
 	}
 	slices.SortStableFunc(ports, func(a, b portID) int { return cmp.Compare(resent(b), resent(a)) })

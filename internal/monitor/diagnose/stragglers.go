@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/sluice/sluice/internal/files/wording"
-	"github.com/sluice/sluice/internal/finding"
 	"github.com/sluice/sluice/units"
 )
 
@@ -191,7 +190,7 @@ func (r *round) findShortTraffic(j *job, nics []busyNIC) {
 			least = n
 		}
 	}
-	if least.bytes() > muchLess*most || least.bytes() < stillUsed*most || r.isHidden(finding.Retransmission) {
+	if least.bytes() > muchLess*most || least.bytes() < stillUsed*most || r.areResendsExplained() {
 		return
 	}
 	hasSibling := false
