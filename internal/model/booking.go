@@ -43,12 +43,19 @@ func (m *Model) BookAhead() units.Time {
 func (m *Model) mayLosePauses() bool {
 	hasGaps := func(p Profile) bool {
 		const usualQuanta, usualRefresh = 65535, 0.5
-		ignores := *p.PFC.Watchdog.Detection > 0
-		return ignores || *p.NIC.Receive.Watchdog > 0 || p.PFC.Quanta < usualQuanta || p.PFC.Refresh > usualRefresh
+		mayExpire := *m.Scenario.Model.PausesExpire && (p.PFC.Quanta < usualQuanta || p.PFC.Refresh > usualRefresh)
+		return mayExpire || *p.PFC.Watchdog.Detection > 0 || *p.NIC.Receive.Watchdog > 0
 	}
-	losesFrames := func(f scenario.Fault) bool { return f.LinkErrors != nil || f.DropEvery != nil || f.SilentDrop != nil }
-	return len(m.ErrorRates) > 0 || slices.ContainsFunc(m.Scenario.Faults, losesFrames) ||
-		slices.ContainsFunc(m.Profiles, hasGaps) || *m.Scenario.Model.AcksIgnorePause
+	losesFrames := func(f scenario.Fault) bool { return f.DropEvery != nil || f.SilentDrop != nil }
+	corrupts := func(e ErrorRate) bool { return e.Rate > 0 }
+	return slices.ContainsFunc(m.ErrorRates, corrupts) || slices.ContainsFunc(m.Scenario.Faults, losesFrames) ||
+		slices.ContainsFunc(m.Profiles, hasGaps) || m.acksOverrunPauses()
+}
+
+// acksOverrunPauses needs a flow, and goes by the first, since there is one class of traffic.
+func (m *Model) acksOverrunPauses() bool {
+	receiver := m.Profile(m.Traffic.Flows[0].Dst)
+	return *m.Scenario.Model.AcksIgnorePause && receiver.Lossless(receiver.Priority(m.ReplyMarking(0)))
 }
 
 // pausesEarly reports whether the bytes that can be booked, which are charged to no port, would matter to its threshold.

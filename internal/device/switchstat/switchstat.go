@@ -57,7 +57,7 @@ func (s *Switch) Set(v *Vendor, at Place, name, text string) error {
 	if at.Port == "" {
 		return nil
 	}
-	word := strings.ToLower(text)
+	word := strings.ToLower(strings.TrimSpace(text))
 	switch {
 	case slices.Contains(v.operStates, name):
 		s.at(v, at)[isUp] = telemetry.OneIf(word == "up" || word == "connected")

@@ -430,3 +430,16 @@ func TestOneBadFrameBetweenTwoReadingsIsOnlyMentioned(t *testing.T) {
 	}
 	expect(t, once(t, func(r *rig) { r.adding("leaf0:1", telemetry.CRCErrors, 3)() }), "#1 corrupting-link h0 [h0]")
 }
+
+func TestPausesOnAPortWithNoCablingBlameTheDeviceOnIt(t *testing.T) {
+	reading := func(at telemetry.Instant, frames uint64) []telemetry.Snapshot {
+		l := telemetry.Lane{Port: "Ethernet1", Priority: 3}
+		l.Set(telemetry.PauseFramesReceived, frames)
+		return []telemetry.Snapshot{{Device: "leaf0", At: at, Lanes: []telemetry.Lane{l}}}
+	}
+	report, err := Between(&telemetry.Cabling{}, Readings{Before: reading(second, 1), After: reading(61*second, 4e6)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	expect(t, report, "#1 slow-receiver leaf0:Ethernet1 []")
+}

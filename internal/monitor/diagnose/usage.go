@@ -107,6 +107,9 @@ func (u *usage) noteLevel(load share, hasQueue bool) {
 
 // usageOf a NIC is over all its planes. Each is from its switch, which alone counts marks, or else from the NIC.
 func (e *Engine) usageOf(nic portID) (u usage, seen interval) {
+	if nic == noPort {
+		return u, seen
+	}
 	for _, id := range e.planesOf(nic) {
 		p := &e.ports[id]
 		if p.peer != noPort && e.isFresh(e.ports[p.peer].counted) {

@@ -3,6 +3,7 @@ package offline
 import (
 	"cmp"
 	"errors"
+	"path/filepath"
 	"slices"
 
 	"github.com/sluice/sluice/internal/config/sitefiles"
@@ -31,9 +32,12 @@ func ReadLogs(paths []string) (*nccl.Warnings, error) {
 		for _, name := range files {
 			err := readLog(logs, name)
 			// A job's folder may also have its checkpoints.
-			if p, ok := errors.AsType[*problem.Problem](err); ok && p.Cause == textfile.NotText && name != path {
-				continue
-			} else if err != nil {
+			p, _ := errors.AsType[*problem.Problem](err)
+			isBinary := p != nil && p.Cause == textfile.NotText
+			switch {
+			case isBinary && (name == path || slices.Contains([]string{".out", ".err", ".log"}, filepath.Ext(name))):
+				return nil, problem.At(name, 0, `has NUL bytes, as a node that crashed may leave in a log; remove them with tr -d '\0'`)
+			case err != nil && !isBinary:
 				return nil, err
 			}
 		}

@@ -39,6 +39,10 @@ func Write(w io.Writer, plots []Plot) error { return json.NewEncoder(w).Encode(s
 // Parse reads what Write wrote, also after an edit, and refuses what could not be drawn.
 func Parse(file textfile.File) ([]Plot, error) {
 	lineAt := func(offset int64) int { return 1 + strings.Count(file.Text[:min(int(offset), len(file.Text))], "\n") }
+	const perValue = 256 // an empty plot has two of these characters
+	if err := file.CheckMemory(file.ValuesNeed("{[,", perValue)); err != nil {
+		return nil, err
+	}
 	var content stored
 	err := json.Unmarshal([]byte(file.Text), &content)
 	if bad, ok := errors.AsType[*json.SyntaxError](err); ok {
