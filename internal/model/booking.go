@@ -40,6 +40,7 @@ func (m *Model) BookAhead() units.Time {
 }
 
 // mayLosePauses reports whether a sender can go on though it was told to stop, so that any headroom may overflow.
+// The ACKs that HPCC's model sends through a pause are not counted, since no real NIC sends them.
 func (m *Model) mayLosePauses() bool {
 	hasGaps := func(p Profile) bool {
 		const usualQuanta, usualRefresh = 65535, 0.5
@@ -49,13 +50,7 @@ func (m *Model) mayLosePauses() bool {
 	losesFrames := func(f scenario.Fault) bool { return f.DropEvery != nil || f.SilentDrop != nil }
 	corrupts := func(e ErrorRate) bool { return e.Rate > 0 }
 	return slices.ContainsFunc(m.ErrorRates, corrupts) || slices.ContainsFunc(m.Scenario.Faults, losesFrames) ||
-		slices.ContainsFunc(m.Profiles, hasGaps) || m.acksOverrunPauses()
-}
-
-// acksOverrunPauses needs a flow, and goes by the first, since there is one class of traffic.
-func (m *Model) acksOverrunPauses() bool {
-	receiver := m.Profile(m.Traffic.Flows[0].Dst)
-	return *m.Scenario.Model.AcksIgnorePause && receiver.Lossless(receiver.Priority(m.ReplyMarking(0)))
+		slices.ContainsFunc(m.Profiles, hasGaps)
 }
 
 // pausesEarly reports whether the bytes that can be booked, which are charged to no port, would matter to its threshold.
