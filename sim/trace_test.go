@@ -108,7 +108,12 @@ func TestAPointAtAnIntervalIsTheLastChangeBeforeIt(t *testing.T) {
 		for ; len(changes) > 0 && changes[0].At < p.At; changes = changes[1:] {
 			now[changes[0].ID] = changes[0]
 		}
-		if want := now[p.ID]; p.At%(5*us) != 0 || p.Acked != want.Acked || p.Acked < units.MB && p.FlowState != want.FlowState {
+		// It also counts what has arrived since the last ACK.
+		const betweenAcks = 2 * 64 * 4096
+		want := now[p.ID]
+		arrived := p.Acked - want.Acked
+		want.Acked = p.Acked
+		if p.At%(5*us) != 0 || arrived < 0 || arrived > betweenAcks || p.Acked < units.MB && p.FlowState != want.FlowState {
 			t.Fatalf("%+v follows the change %+v", p, want)
 		}
 	}

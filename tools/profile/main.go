@@ -1,7 +1,7 @@
 // Command profile writes the profile by which Go optimises the program. Run it from the root of the checkout, after a
 // change to what a packet or a transfer costs:
 //
-//	go run -trimpath ./tools/profile
+//	go run -trimpath ./tools/profile > cmd/sluice/default.pgo
 package main
 
 import (
@@ -15,8 +15,6 @@ import (
 
 	"github.com/sluice/sluice/internal/cli"
 )
-
-const target = "cmd/sluice/default.pgo"
 
 // commands take a second or two each, and so weigh about alike.
 var commands = []string{
@@ -43,19 +41,18 @@ func main() {
 }
 
 func write() error {
-	folder, err := os.MkdirTemp("", "profile")
+	scratch, err := os.MkdirTemp("", "profile")
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(folder)
-	var profile bytes.Buffer
-	if err := pprof.StartCPUProfile(&profile); err != nil {
+	defer os.RemoveAll(scratch)
+	if err := pprof.StartCPUProfile(os.Stdout); err != nil {
 		return err
 	}
 	for i, command := range commands {
 		args := strings.Fields(command)
 		if args[0] == "sim" {
-			args = append(args, "--threads", "1", "--out", fmt.Sprint(folder, "/", i))
+			args = append(args, "--threads", "1", "--out", fmt.Sprint(scratch, "/", i))
 		}
 		var said bytes.Buffer
 		const withFindings = 1
@@ -64,5 +61,5 @@ func write() error {
 		}
 	}
 	pprof.StopCPUProfile()
-	return os.WriteFile(target, profile.Bytes(), 0o644)
+	return nil
 }

@@ -78,6 +78,16 @@ func (r *Recorder) Finish(end units.Time) {
 		return isSliver || previous.pace == idle && frame.pace == idle
 	})
 	r.Interval = r.interval
+	r.takeBack(r.lastAcked - r.source.Acked())
+}
+
+// takeBack removes from the last frames what had arrived and was never acknowledged, so that they add up to the run's.
+func (r *Recorder) takeBack(excess units.Bytes) {
+	for i := len(r.Frames) - 1; i >= 0 && excess > 0; i-- {
+		taken := min(excess, r.Frames[i].Acked)
+		r.Frames[i].Acked -= taken
+		excess -= taken
+	}
 }
 
 func (r *Recorder) add(frame Frame, belongsTo func(previous *Frame) bool) {
@@ -143,7 +153,7 @@ func (r *Recorder) emptyGauges() []Reading {
 
 // read returns what has happened since it was last called.
 func (r *Recorder) read(now units.Time) (frame Frame, seen activity) {
-	acked := max(r.source.Acked(), r.lastAcked) // what had arrived of a flow that then stalls is not taken back
+	acked := max(r.source.Acked(), r.lastAcked) // it falls if a flow stalls with payload that has only arrived
 	frame = Frame{Start: r.lastAt, End: now, Totals: Totals{Acked: acked - r.lastAcked}, Gauges: r.emptyGauges()}
 	r.lastAt = now
 	r.lastAcked = acked
