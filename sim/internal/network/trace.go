@@ -63,7 +63,8 @@ func (n *Network) traceFlows(flows []traffic.FlowID) {
 	rtts := map[traffic.FlowID]*units.Time{}
 	for _, id := range flows {
 		spec := &m.Traffic.Flows[id]
-		f := &tracedFlow{id: id, isSampled: t.request.Every > 0, last: trace.FlowPoint{
+		isRead := m.Traffic.Style(id).Verb.Fetches() // whose sender never learns what has arrived
+		f := &tracedFlow{id: id, isSampled: t.request.Every > 0 && !isRead, last: trace.FlowPoint{
 			ID: m.Traffic.ID(id), Src: m.Graph.Nodes[spec.Src].Name, Dst: m.Graph.Nodes[spec.Dst].Name,
 		}}
 		rtts[id] = new(units.Time)
