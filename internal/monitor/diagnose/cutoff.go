@@ -70,6 +70,13 @@ func (p *port) loadOf(bytes float64) share {
 	return share(bytes / (p.counted.length().Seconds() * p.bytesPerSecond()))
 }
 
+// notifications is the bytes that it sent in the usual priority of CNPs. They need no answer, and go on coming to a host
+// that has finished for as long as its packets wait in some queue.
+func (p *port) notifications() float64 {
+	const cnpPriority = 6
+	return p.lanes[cnpPriority].gain(telemetry.TxBytes)
+}
+
 func (p *port) noteExchange() {
 	if p.counted.seen < 2 {
 		return
@@ -84,6 +91,7 @@ func (p *port) noteExchange() {
 			x.answeredAt = p.counted.to
 		}
 	}
+	sent = max(0, sent-p.notifications())
 	switch {
 	case isAnswered || p.pauses != 0 || !p.countsTraffic():
 		x.heardAt = p.counted.to

@@ -232,3 +232,13 @@ func TestRetransmissionsElsewhereAreANewIncident(t *testing.T) {
 	expect(t, r.run(3, r.adding("h0:1", telemetry.Retransmissions, 500)),
 		"#2 retransmitting beyond h0:1 [h0]; #1 retransmitting beyond h2:1 [h2] for 3 s")
 }
+
+func TestAHostThatGetsOnlyCNPsIsNotCutOff(t *testing.T) {
+	r := newRig(t, "leaf_spine: {leaves: 2, spines: 2, hosts_per_leaf: 2}", 6)
+	r.run(2, nil)
+	notify := func() {
+		r.lane("leaf0:1", 6).Values[telemetry.TxBytes] += 4e6
+		r.lane("leaf0:1", whole).Values[telemetry.TxBytes] += 4e6
+	}
+	expect(t, r.run(4, all(r.idle, notify)), "")
+}
