@@ -111,6 +111,10 @@ func (b *Tab) Click(selector string) {
 	b.Do(chromedp.Click(chromedp.CSS(selector)))
 }
 
+// downloadGap keeps a test below Chromium's limit of ten downloads a second, past which it drops them in silence
+// (kBurstDownloadLimit in Blink's local_frame.cc).
+const downloadGap = time.Second / 8
+
 // Download presses a button, and returns the file of that name that the browser then saves.
 func (b *Tab) Download(selector, name string) []byte {
 	b.Helper()
@@ -120,6 +124,7 @@ func (b *Tab) Download(selector, name string) []byte {
 	if err != nil {
 		b.Fatal(err)
 	}
+	time.Sleep(downloadGap)
 	b.Click(selector)
 	// The browser may claim the name with an empty file, and then renames the whole one onto it.
 	for deadline := time.Now().Add(20 * time.Second); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
