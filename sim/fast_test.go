@@ -36,6 +36,18 @@ func TestFastFlowsTakeAsLongAsPackets(t *testing.T) {
 		"UET's limit":   {eightHosts + lone, []string{"workload.0.rate=7Gbps", "workload.0.transport=uet"}, 0.03},
 		"an incast":     {eightHosts + "workload: [{incast: {size: 8MB}}]", []string{noControl}, 0.03},
 		"short credits": {eightHosts + lone, []string{"infiniband.buffer=64KiB", "topology.fabric_links.delay=20us"}, 0.1},
+		"a busy link has fewer credits to queue with": {`
+topology: {single_switch: {hosts: 8}, host_links: {rate: 800Gbps, length: 5m}}
+infiniband: {enabled: true}
+workload:
+  - flows: [{src: h0, dst: h4, size: 10MB}, {src: h0, dst: h5, size: 10MB}]
+  - flows: [{src: h1, dst: h4, size: 60MB}, {src: h2, dst: h4, size: 60MB}]`, nil, 0.01},
+		"overtaken by a strict lane": {eightHosts + `
+pfc: {priorities: [3, 4]}
+qos: {queues: {3: {strict: true}}}
+workload:
+  - flows: [{src: h0, dst: h4, size: 1MB, dscp: 34}, {src: h1, dst: h5, size: 1MB, dscp: 34}]
+  - flows: [{src: h2, dst: h6, size: 10MB, start: 100us}]`, []string{noControl, "topology.leaf_spine.spines=1"}, 0.07},
 		"queue after queue": {`
 topology: {fat_tree: {k: 8}, host_links: {rate: 400Gbps, delay: 1us}}
 workload: [{permutation: {size: 2MB}}]`, []string{noControl}, 0.07},
@@ -50,6 +62,41 @@ workload: [{permutation: {size: 2MB}}]`, []string{noControl}, 0.07},
 	}
 }
 
+func TestFastJobsTakeAsLongAsPackets(t *testing.T) {
+	for name, c := range map[string]struct {
+		text   string
+		margin float64
+	}{
+		"chunks of many queue pairs leave in turn": {`
+topology: {single_switch: {hosts: 16}, servers: {gpus: 1, nics: 1}, host_links: {rate: 800Gbps, length: 5m}}
+workload: [{job: {queue_pairs: 2, spread: rotate, steps: [{collective: reduce-scatter, size: 80MiB}]}}]`, 0.03},
+		"a multitude on each NIC": {allToAll, 0.07},
+	} {
+		exact := verify(t, sim.Options{}, c.text)
+		within(t, name, runFast(t, c.text).Jobs[0].Step.TimeNs, exact.Jobs[0].Step.TimeNs, c.margin)
+	}
+}
+
+const allToAll = `
+topology: {leaf_spine: {leaves: 4, spines: 8, hosts_per_leaf: 16}, servers: {gpus: 1, nics: 1}}
+workload: [{job: {library: ideal, steps: [{collective: all-to-all, size: 16MiB}]}}]`
+
+func TestManyShortFlowsAreLeftToPackets(t *testing.T) {
+	const text = eightHosts + "workload: [{poisson: {load: 30%, size: 4KB, duration: 5ms}}]"
+	s := parse(t, text, fastEngine)
+	var warnings []string
+	result, err := sim.Run(t.Context(), s, sim.Options{OnWarning: func(w string) { warnings = append(warnings, w) }})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if !reflect.DeepEqual(result.Summary, verify(t, sim.Options{}, text)) || len(warnings) != 1 || s.Engine != "fast" {
+		t.Errorf("it ran on %s with the warnings %q, and left the scenario with %s", result.Summary.Engine, warnings, s.Engine)
+	}
+	if kept := verify(t, sim.Options{KeepEngine: true}, text, fastEngine); kept.Engine != "fast" {
+		t.Errorf("told to keep its engine, it ran on %s", kept.Engine)
+	}
+}
+
 func TestTheFastEngineSaysWhatItDoubts(t *testing.T) {
 	const text = eightHosts + "workload: [{incast: {size: 40MB}}]"
 	for want, sets := range map[string][]string{
@@ -61,6 +108,11 @@ func TestTheFastEngineSaysWhatItDoubts(t *testing.T) {
 		"flows as short as":       {"cc.algorithm=none", "workload.0.incast.size=500KB", "switch.buffer.threshold=50KB"},
 		"needs more entropies":    {"workload.0.transport=uet", "uet.entropies=1"},
 		"without trimming":        {"workload.0.transport=uet", "uet.trimming=false"},
+		"times out after the failure": {
+			"workload=[{job: {library: ideal, steps: [{collective: all-to-all, size: 2MB}]}}]",
+			"topology.servers={gpus: 1, nics: 1}", "cc.algorithm=none",
+			"faults=[{link_down: {link: [leaf0, spine1], at: 160us, reroute_delay: 0s}}]",
+		},
 		"evenly over unequal paths": {
 			"workload=[{flows: [{src: h0, dst: h4, size: 40MB}], transport: uet}]", "uet.spraying=oblivious",
 			"faults=[{slow_link: {link: [leaf0, spine0], rate: 10Gbps}}]",
@@ -69,6 +121,32 @@ func TestTheFastEngineSaysWhatItDoubts(t *testing.T) {
 		if got := runFast(t, text, sets...).Unreliable; !strings.Contains(fmt.Sprint(got), want) {
 			t.Errorf("want %q, got %q", want, got)
 		}
+	}
+}
+
+// The first job fills what is left of one plane. The second's packets wait there, while those in the other plane arrive.
+func TestTheFastEngineDoubtsAJobThatIsStarvedOnOneOfItsPaths(t *testing.T) {
+	const text = `
+topology:
+  rail_optimised: {groups: 2, servers_per_group: 2, rails: 4, spines: 2}
+  planes: 2
+  servers: {gpu: b200, gpus: 4, nics: 4}
+  host_links: {rate: 200Gbps}
+routing: {balance: adaptive}
+nic: {out_of_order: true}
+pfc: {priorities: [3, 4]}
+qos: {queues: {3: {strict: true}}}
+faults: [{switch_down: {switch: spine0-p0}}]
+workload:
+  - job: {ranks: 8, placement: scattered, parallel: {tensor: 4}, steps: [{collective: all-reduce, group: data, size: 448MiB}]}
+  - job:
+      ranks: 8
+      placement: scattered
+      parallel: {tensor: 4}
+      dscp: 34
+      steps: [{compute: 1ms, collective: all-gather, group: data, size: 64MiB}]`
+	if got := runFast(t, text).Unreliable; !strings.Contains(fmt.Sprint(got), "packets are sent again") {
+		t.Errorf("its doubts are %q", got)
 	}
 }
 
@@ -107,6 +185,14 @@ workload:
       steps: [{collective: all-reduce, group: data, size: 256MiB}]`
 	one := verify(t, sim.Options{Threads: 1}, text)
 	if three := verify(t, sim.Options{Threads: 3}, text); !reflect.DeepEqual(one, three) || one.CNPs == 0 {
+		t.Errorf("%+v\nis not\n%+v", three, one)
+	}
+}
+
+// Its sources have more flows than one batch of ticks takes, and a batch is larger with more threads.
+func TestThreadsDoNotChangeAFastAllToAll(t *testing.T) {
+	one := verify(t, sim.Options{Threads: 1}, allToAll, fastEngine)
+	if three := verify(t, sim.Options{Threads: 3}, allToAll, fastEngine); !reflect.DeepEqual(one, three) {
 		t.Errorf("%+v\nis not\n%+v", three, one)
 	}
 }

@@ -149,8 +149,7 @@ func bytesIn(rate units.Rate, span units.Time) float64 {
 	return float64(rate) / 8 * float64(span) / float64(units.Second)
 }
 
-// suitsFastEngine reports whether it models all of a scenario, and would be several times as quick. The least that a
-// flow costs it is as much as 130 hops cost the packet engine.
+// suitsFastEngine reports whether it models all of a scenario, and would be several times as quick.
 func suitsFastEngine(m *model.Model, hops float64) bool {
 	const leastHopsPerFlow = 500
 	return hops >= leastHopsPerFlow*float64(len(m.Traffic.Flows)) && len(fast.Doubts(m)) == 0

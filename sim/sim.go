@@ -27,6 +27,8 @@ type Options struct {
 	Sample bool
 	// SkipPerfectNetwork saves the second run of the jobs, which finds what their steps would take at best.
 	SkipPerfectNetwork bool
+	// KeepEngine runs the fast engine even on flows so short that packets would be quicker.
+	KeepEngine bool
 	// OnWarning is told, before the run, of input that is allowed but probably not what was meant.
 	OnWarning func(message string)
 	// OnEstimate is told, before a run on the packet engine, how much work lies ahead.
@@ -96,6 +98,7 @@ func run(ctx context.Context, s *scenario.Scenario, options Options, config netw
 	if err != nil {
 		return nil, err
 	}
+	preferQuickerEngine(m, options)
 	trialProgress := shareProgress(m, &options)
 	recorded, err := runEngine(ctx, m, options, config)
 	if err != nil {

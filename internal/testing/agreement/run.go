@@ -132,7 +132,7 @@ func simulate(ctx context.Context, c Case, engine string, seed uint64) (Outcome,
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	before := threadTime()
-	result, err := sim.Run(ctx, s, sim.Options{Threads: 1})
+	result, err := sim.Run(ctx, s, sim.Options{Threads: 1, KeepEngine: true})
 	if err != nil {
 		return Outcome{}, err
 	}

@@ -21,18 +21,19 @@ const (
 	// A run is small if it sends no more than mostPayloadRedrawn, and takes no more than about a tenth of a second.
 	mostPayloadRedrawn = 64 * units.GB
 	mostWorkRedrawn    = 400_000
+	workOfFlow         = 24 // to set it up
 	// If the first draws differ by less than littleChance, there are no more. Chance is a standard deviation over a mean.
 	firstDraws   = 3
 	mostDraws    = 7
 	littleChance = 0.02
-	// mostChance is that beyond which a time cannot be foretold.
-	mostChance = 0.15
+	// mostChance is that beyond which a time cannot be foretold: two runs then differ by over 15% nearly one time in three.
+	mostChance = 0.1
 )
 
 // Redraw takes the record of the engine's own run. It returns the draw that is most typical, and a doubt if the draws
 // differ widely.
 func (e *Engine) Redraw(ctx context.Context, first *record.Run) (typical int, doubt string) {
-	isSmall := e.work <= mostWorkRedrawn && e.Acked() <= mostPayloadRedrawn
+	isSmall := e.work+workOfFlow*len(e.flows.outcomes) <= mostWorkRedrawn && e.Acked() <= mostPayloadRedrawn
 	if !isSmall || first.Transport.CNPs == 0 || len(first.Doubts) > 0 {
 		return 0, ""
 	}

@@ -46,6 +46,7 @@ func (n *Network) route() {
 	for i := range n.flows {
 		t.trace(&n.flows[i])
 	}
+	n.pendingOf = make([]uint32, len(n.queues))
 	b.joinLanes()
 	b.prune()
 	for i := range n.queues {
@@ -209,6 +210,9 @@ func (b *builder) setRation(q *queue, port *graph.Port, priority int) {
 // in a microsecond or two, and would need steps as short. Their size changes no share once they are full.
 const leastCredits = 4 * units.Microsecond
 
+// mostOnItsWay is the share of its credits that a full link is taken to need. Beyond that, creditedRate limits it.
+const mostOnItsWay = 0.75
+
 // setBuffers finds what a queue may hold in the next switch before it is paused, and in its own before it drops.
 func (b *builder) setBuffers(q *queue, port *graph.Port, priority int) {
 	m := b.model
@@ -218,6 +222,8 @@ func (b *builder) setBuffers(q *queue, port *graph.Port, priority int) {
 		if !g.IsHost(port.PeerNode) {
 			fixed := Most(Volume(m.Subnet.Buffer).Times(links), q.capacity.Over(leastCredits))
 			q.ingress = allowance{memory: b.memoryOf(port.PeerNode), fixed: fixed}
+			onItsWay := Least(mostOnItsWay, float64(m.CreditsWanted(port))/float64(m.Subnet.Buffer))
+			q.ingress.loop = fixed.Times(onItsWay).At(q.capacity)
 			q.tolerance = Least(q.tolerance, fixed/4)
 		}
 		return

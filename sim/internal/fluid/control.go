@@ -27,6 +27,11 @@ type control struct {
 	marksToGo            float64
 	nextCNP, cnpInterval units.Time
 	random               random.Stream
+	// onTheirWay is when the CNPs that have been sent will arrive, of which the first so many have.
+	onTheirWay []units.Time
+	arrived    int
+	// feedback is from a packet's being marked until its CNP arrives, and the way from the sender to that queue.
+	feedback units.Time
 }
 
 func (n *Network) beginControl(f *flow, s *source, now units.Time) {
@@ -97,6 +102,7 @@ func (w *worker) react(f *flow, until, step units.Time) {
 	}
 	// Marks from before the last steps would have woken the source.
 	w.sendCNPs(f, marks, max(c.clock, until-3*step), until)
+	f.takeCNPs(until)
 	f.report(until)
 	f.obey(c.controller.Sent(until-c.suspended, 0))
 	faded := c.recent.Times(float64(recovery) / float64(recovery+elapsed))
@@ -129,12 +135,24 @@ func (w *worker) sendCNPs(f *flow, marks float64, from, until units.Time) {
 
 func (w *worker) notify(f *flow, at units.Time) {
 	c := &f.control
-	f.report(at)
-	c.controller.Notified(at - c.suspended)
+	c.onTheirWay = append(c.onTheirWay, at+c.feedback)
 	c.nextCNP = at + c.cnpInterval
 	c.owesCNP = false
 	c.wasCut = true
 	w.cnps += int64(f.weight)
+}
+
+// takeCNPs gives the controller those that arrive by some time.
+func (f *flow) takeCNPs(until units.Time) {
+	c := &f.control
+	for ; c.arrived < len(c.onTheirWay) && c.onTheirWay[c.arrived] <= until; c.arrived++ {
+		f.report(max(c.clock, c.onTheirWay[c.arrived]))
+		c.controller.Notified(c.clock - c.suspended)
+	}
+	if 2*c.arrived > len(c.onTheirWay) {
+		c.onTheirWay = c.onTheirWay[:copy(c.onTheirWay, c.onTheirWay[c.arrived:])]
+		c.arrived = 0
+	}
 }
 
 // report tells the controller what the flow has sent.

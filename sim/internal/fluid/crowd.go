@@ -32,7 +32,11 @@ func (s *source) patience(f *flow, size Volume) units.Time {
 	if sending <= crowd {
 		return 0
 	}
-	return size.Times(float64(sending)).At(s.line) / leeway
+	late := size / leeway
+	if sending > multitude {
+		late = Most(late, f.inStride(size))
+	}
+	return late.Times(float64(sending)).At(s.line)
 }
 
 // A source with a throng of flows that have left it and stand in queues is deep in an overload, beside which a few

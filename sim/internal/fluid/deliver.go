@@ -1,6 +1,10 @@
 package fluid
 
-import "github.com/sluice/sluice/units"
+import (
+	"slices"
+
+	"github.com/sluice/sluice/units"
+)
 
 // A message's arrival is known when it leaves, since nothing that comes later overtakes it in a queue. That does not
 // hold in a queue that is paused, or that another lane starves, whose service may change at any time. Nor does it hold
@@ -29,15 +33,22 @@ func (w *worker) deliver(s *source, f *flow, elapsed units.Time) (step units.Tim
 	if f.transits != nil {
 		w.advanceTransits(f, elapsed)
 	}
+	isReordered := w.reorders(f)
+	if f.rate > 0 || f.isHot {
+		f.underWayFor += elapsed
+		if isReordered {
+			f.reorderedFor += elapsed
+		}
+	}
 	left := 0
 	for ; left < len(f.messages) && f.messages[left].end <= f.sent+negligible; left++ {
 		m := &f.messages[left]
-		if w.reorders(f) {
+		if isReordered {
 			f.reordered += m.size
 		}
 		d := Delivery{Flow: m.flow, Tag: m.tag, Size: m.size, Left: w.now}
 		if f.transits == nil && w.isForeseeable(f) {
-			w.arrive(f, d, f.wait-min(s.headStart(f, m), f.path.delay))
+			w.arrive(f, d, f.wait-s.headStart(f, m))
 		} else {
 			t := f.openTransits()
 			t.there = append(t.there, transit{Delivery: d, toGo: 1, inLine: w.lineUp(f.path.inSwitches(), 0, w.now)})
@@ -89,24 +100,31 @@ func (w *worker) reorders(f *flow) bool {
 		if h.from > 0 {
 			wait += q.levelAt(w.now).At(q.service)
 		}
+		shortest[h.from].isLeft = true
 		if h.split > leastUsed {
 			shortest[h.to].wait = min(shortest[h.to].wait, wait)
 		}
 	}
-	return f.wait-shortest[f.hops[len(f.hops)-1].to].wait > 2*patience
+	isQuickEnd := func(p place) bool { return !p.isLeft && f.wait-p.wait > 2*patience }
+	return slices.ContainsFunc(shortest, isQuickEnd)
 }
+
+// mostInTurn is the flows of a source up to which their order is worked out, which takes the square of their number.
+const mostInTurn = 64
 
 // headStart is how much sooner than a fluid's the last packet of a message leaves. Flows take turns by whole packets,
 // so each that began later is up to half a packet further behind. That pulls chunks apart which travel together.
 func (s *source) headStart(f *flow, m *message) units.Time {
 	later := 0
-	for i := 0; i < len(s.active) && len(s.active) <= crowd; i++ {
+	for i := 0; i < len(s.active) && len(s.active) <= mostInTurn; i++ {
 		if other := s.active[i]; other != f && other.rate > 0 && len(other.messages) > 0 &&
 			other.messages[0].posted >= m.posted {
 			later++
 		}
 	}
-	return f.framing.frame().Times(float64(later) / 4).At(s.line)
+	// No message can arrive before now, so on a short path all head starts are shortened alike.
+	each := min((f.framing.frame() / 4).At(s.line), f.path.latency(f.lastPacket(m.size))/units.Time(len(s.active)))
+	return each * units.Time(later)
 }
 
 func (f *flow) openTransits() *transits {
@@ -145,7 +163,7 @@ func (w *worker) followMessages(f *flow) (step units.Time) {
 		if !f.path.forks() {
 			rest = w.outlookFrom(f.path.inSwitches(), first.inLine)
 		}
-		if step := rest.recheckIn(w.now - first.Left); step < Forever {
+		if step := rest.recheckIn(w.now-first.Left, w.sources[f.source].stride); step < Forever {
 			return step
 		}
 		w.arrive(f, first.Delivery, rest.whole())
@@ -153,10 +171,13 @@ func (w *worker) followMessages(f *flow) (step units.Time) {
 	return Forever
 }
 
+func (f *flow) lastPacket(message units.Bytes) Volume {
+	return Volume(min(message, f.framing.mtu) + f.framing.overhead)
+}
+
 // arrive reports a message that has so long still to wait.
 func (w *worker) arrive(f *flow, d Delivery, wait units.Time) {
-	lastPacket := Volume(min(d.Size, f.framing.mtu) + f.framing.overhead)
-	f.clearsAt = max(f.clearsAt, w.now+f.path.latency(lastPacket)+wait)
+	f.clearsAt = max(f.clearsAt, w.now+f.path.latency(f.lastPacket(d.Size))+wait)
 	f.longestWait = max(f.longestWait, w.now-d.Left+wait)
 	d.At = f.clearsAt
 	w.deliveries = append(w.deliveries, d)
@@ -181,14 +202,15 @@ func (w *worker) arrive(f *flow, d Delivery, wait units.Time) {
 
 // outlookOfAck gives its wait, and how soon to look at that again.
 func (w *worker) outlookOfAck(f *flow, ack *transit) (wait, step units.Time) {
+	stride := w.sources[f.source].stride
 	if ack.hasSetOut {
 		rest := w.outlookFrom(f.path.wayBack(), ack.inLine)
-		return rest.whole(), rest.recheckIn(w.now - ack.Left)
+		return rest.whole(), rest.recheckIn(w.now-ack.Left, stride)
 	}
 	rest := w.outlookOf(f.path.wayBack())
-	isUnsure := rest.recheckIn(0) < Forever || rest.whole() >= foreseeable && ack.At-w.now >= foreseeable
+	isUnsure := rest.recheckIn(0, stride) < Forever || rest.whole() >= max(foreseeable, stride) && ack.At-w.now >= foreseeable
 	if isUnsure {
-		return rest.whole(), max(near, ack.At-w.now)
+		return rest.whole(), max(near, stride, ack.At-w.now)
 	}
 	return rest.whole(), Forever
 }

@@ -121,6 +121,7 @@ func (n *Network) applyFaults() {
 	active := n.stop()
 	n.bank(n.now)
 	n.changeLinks()
+	n.noteLostTails(active)
 	n.route()
 	n.followOutages()
 	for i := range n.flows {

@@ -36,6 +36,9 @@ type flow struct {
 	riskyUntil   units.Time // a message that begins before this has narrowly missed a failure
 	outage       *outage
 
+	// How long it has had data on its way, and for how much of that its packets were reordered.
+	underWayFor, reorderedFor units.Time
+
 	// When all that it has sent will have arrived, and been acknowledged.
 	clearsAt, ackedAt units.Time
 	spent             spent

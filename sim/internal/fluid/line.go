@@ -69,16 +69,18 @@ func (o outlook) whole() units.Time { return o.next + o.later }
 // near is the wait that is short enough to be foretold in any queue.
 const near = 4 * agenda.Grain
 
-// isStarved reports whether a queue's service is well below its link's rate.
-func (q *queue) isStarved() bool { return q.service < q.capacity.Times(0.9) }
+// isStarved reports whether a queue's service is well below its link's rate, or another lane could make it so at once.
+func (q *queue) isStarved() bool { return q.isShared || q.service < q.capacity.Times(0.9) }
 
 // recheckIn is how soon the outlook of a packet of some age must be taken again, or Forever if it can be relied on.
-func (o outlook) recheckIn(age units.Time) units.Time {
+// What ends within its source's stride must be.
+func (o outlook) recheckIn(age, stride units.Time) units.Time {
+	soonest := max(near, stride)
 	switch {
-	case o.isStarved && o.whole() >= near:
-		return min(o.whole(), slowestStep, max(near, age/8))
-	case o.later >= foreseeable:
-		return min(slowestStep, max(near, o.next))
+	case o.isStarved && o.whole() >= soonest:
+		return min(o.whole(), slowestStep, max(soonest, age/8))
+	case o.later >= max(foreseeable, stride):
+		return min(slowestStep, max(soonest, o.next))
 	}
 	return Forever
 }

@@ -67,8 +67,9 @@ type Network struct {
 	counts                 counts
 
 	// Scratch.
-	touched []queueID
-	demands []demand
+	pending   []pending
+	pendingOf []uint32 // by queue, from 1
+	demands   []demand
 }
 
 // New routes the flows of a model, none of which has anything to send yet.
@@ -92,9 +93,6 @@ func (n *Network) Next() units.Time { return min(n.ticker.Next(), n.faults.next(
 
 const fewFlows = 4
 
-// leastForThread is the sources that are worth waking another thread for.
-const leastForThread = 96
-
 // Advance does all that is due at a time, which must be no later than Next. Its work is in ticks of a source
 // with a few flows.
 func (n *Network) Advance(now units.Time) (work int) {
@@ -103,21 +101,11 @@ func (n *Network) Advance(now units.Time) (work int) {
 		n.applyFaults()
 	}
 	due := n.ticker.Take(now)
-	if len(due) == 0 {
-		return 0
-	}
 	// All sources see the queues as they were, and only then change them.
-	parts := 1
-	if len(due) < 2*leastForThread {
-		n.workers[0].tickAll(due)
-	} else {
-		parts = agenda.Share(len(due), leastForThread, len(n.workers), func(part, first, end int) {
-			n.workers[part].tickAll(due[first:end])
-		})
+	for left := due; len(left) > 0; {
+		left = left[n.tickBatch(left):]
 	}
-	for part := range parts {
-		n.commit(&n.workers[part])
-	}
+	n.commit()
 	for _, id := range due {
 		n.schedule(sourceID(id))
 		work += max(1, len(n.sources[id].active)/fewFlows)
@@ -126,48 +114,31 @@ func (n *Network) Advance(now units.Time) (work int) {
 	return work
 }
 
-// commit applies what the sources of one worker have decided.
-func (n *Network) commit(w *worker) {
-	for i := range w.changes {
-		c := &w.changes[i]
-		q := &n.queues[c.queue]
-		if !q.touched {
-			q.advance(n.now)
-			q.touched = true
-			n.touched = append(n.touched, c.queue)
-		}
-		q.inflow += c.inflow
-		q.outflow += c.outflow
-		q.onward += c.onward
-		q.longestStep = max(q.longestStep, c.step)
-		q.newestAt = max(q.newestAt, c.sendingSince)
-		q.variance += c.bursts.variance
-		q.spreading += c.bursts.spreading
-		if c.held != 0 {
-			q.held += c.held
-			q.step = c.step
-			q.nextPace = Most(c.nextPace, 1.0/mostInertia)
-			if pool := q.ingress.memory; pool != nil {
-				pool.used += c.held
-			}
-		}
+const (
+	// leastForThread is the flows that are worth waking another thread for.
+	leastForThread = 256
+	// mostForThread is the flows whose changes fit in a processor's cache.
+	mostForThread = 2048
+)
+
+// tickBatch ticks the first of some sources, and returns how many.
+func (n *Network) tickBatch(due []uint32) (count int) {
+	flows := 0
+	for ; count < len(due) && flows < mostForThread*len(n.workers); count++ {
+		flows += max(1, len(n.sources[due[count]].active))
 	}
-	for i := range w.useChanges {
-		c := &w.useChanges[i]
-		n.queues[c.queue].ration.apply(c)
+	parts := 1
+	if flows < 2*leastForThread {
+		n.workers[0].tickAll(due[:count])
+	} else {
+		parts = agenda.Share(count, max(1, leastForThread*count/flows), len(n.workers), func(part, first, end int) {
+			n.workers[part].tickAll(due[first:end])
+		})
 	}
-	for _, delivery := range w.deliveries {
-		n.listener.Delivered(delivery)
+	for part := range parts {
+		n.gather(&n.workers[part])
 	}
-	for _, tag := range w.disturbed {
-		n.listener.Disturbed(tag)
-	}
-	n.counts.cnps += w.cnps
-	w.changes = w.changes[:0]
-	w.useChanges = w.useChanges[:0]
-	w.deliveries = w.deliveries[:0]
-	w.disturbed = w.disturbed[:0]
-	w.cnps = 0
+	return count
 }
 
 func (n *Network) schedule(id sourceID) {
@@ -190,9 +161,10 @@ const surgeLasts = 64 * agenda.Grain
 
 // settleQueues works out what follows from the new rates.
 func (n *Network) settleQueues() {
-	for _, id := range n.touched {
+	for i := range n.pending {
+		id := n.pending[i].queue
 		q := &n.queues[id]
-		q.touched = false
+		n.pendingOf[id] = 0
 		wasLimit := q.limit
 		if q.held >= negligible || wasLimit < q.capacity {
 			n.throttle(q, q.step)
@@ -214,7 +186,7 @@ func (n *Network) settleQueues() {
 			n.watch(q, slowestOfAll)
 		}
 	}
-	n.touched = n.touched[:0]
+	n.pending = n.pending[:0]
 }
 
 func (n *Network) onLimit(q *queue, was Rate) {
@@ -246,8 +218,8 @@ func (n *Network) watch(q *queue, within units.Time) {
 	q.longestStep = within
 	by := agenda.OnGrid(n.now, within)
 	for _, id := range q.users {
-		if n.ticker.Due(uint32(id)) > by && len(n.sources[id].active) > 0 {
-			n.ticker.Hasten(uint32(id), n.now, max(by, n.sources[id].restsUntil))
+		if s := &n.sources[id]; n.ticker.Due(uint32(id)) > by && len(s.active) > 0 {
+			n.ticker.Hasten(uint32(id), n.now, max(by, s.restsUntil, s.strideEnd()))
 		}
 	}
 }

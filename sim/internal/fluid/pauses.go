@@ -10,6 +10,8 @@ type allowance struct {
 	memory *memory // nil for no limit
 	fixed  Volume
 	alpha  float64 // times what is free
+	// loop is the time for which what a link sends holds credits, though it waits in no queue.
+	loop units.Time
 	// trouble is what reaching it leads to, which is nothing if it only pauses.
 	trouble Trouble
 }
@@ -17,6 +19,10 @@ type allowance struct {
 func (a *allowance) threshold() Volume {
 	return a.fixed + Most(0, a.memory.size-a.memory.used).Times(a.alpha)
 }
+
+// room is what a link may have waiting in the next switch. Under InfiniBand a busy link has less, and so gets a smaller
+// share of a queue there.
+func (q *queue) room() Volume { return q.ingress.threshold() - q.onward.Over(q.ingress.loop) }
 
 // trickle is the least share of a link that pauses leave. A deadlock, which is reported as a doubt, then still ends.
 const trickle = 1.0 / 1024
@@ -30,6 +36,7 @@ func (n *Network) throttle(q *queue, step units.Time) {
 	}
 	threshold := q.ingress.threshold()
 	q.tally.noteHeld(q.held, threshold)
+	threshold = q.room()
 	if q.held < threshold/2 {
 		return
 	}
@@ -39,7 +46,7 @@ func (n *Network) throttle(q *queue, step units.Time) {
 	if q.ingress.alpha > 0 {
 		crowding = float64(pool.size / Most(pool.size-pool.used, pool.size/16))
 	}
-	filling := max((threshold / 2).At(q.capacity), units.Time(float64(step)*crowding*q.nextPace))
+	filling := max((threshold/2).At(q.capacity)+q.ingress.loop, units.Time(float64(step)*crowding*q.nextPace))
 	limit := q.onward + (threshold - q.held).Per(filling)
 	q.limit = Least(q.capacity, Most(limit, q.capacity.Times(trickle)))
 	if q.ingress.trouble != 0 && q.held > threshold.Times(nearlyFull) {
@@ -53,11 +60,11 @@ const nearlyFull = 0.9
 // pausedHorizon is how long the flows of a throttled queue may go without looking at it. Links that pause each other
 // come to equal shares only in steps as short as their buffers.
 func (q *queue) pausedHorizon() units.Time {
-	threshold := q.ingress.threshold()
+	threshold := q.room()
 	if miss := q.held - threshold; Most(miss, -miss) < threshold/8 {
 		return Forever
 	}
-	return threshold.At(q.capacity.Times(q.nextPace))
+	return q.ingress.threshold().At(q.capacity.Times(q.nextPace))
 }
 
 // checkOverflow notes a queue that would have dropped packets.

@@ -7,7 +7,8 @@ type sourceLane struct {
 	planes  []plane
 	limit   Rate // that pauses leave it, on all of them
 	claim   claim
-	sending int32 // flows, at the last tick
+	sending int32   // flows, at the last tick
+	waiting float64 // queue pairs that have a message; kept only for a multitude
 }
 
 type plane struct {

@@ -71,6 +71,10 @@ func (b *builder) findOverloads(bySource []*flow) {
 		if o.feeders == 1 && !b.Perfect {
 			most = Least(most, b.queues[o.feeder].capacity)
 		}
+		if q.isShared && !q.atHost && b.isFedByOneLink(q, offers) { // which has already decided among its lanes
+			q.isShared = false
+			q.lanes = nil
+		}
 		q.mayQueue = q.atHost || q.isShared || most > Least(q.capacity, q.claim.most).Times(rounding)
 		q.mayQueue = q.mayQueue || q.isSprayedOver || q.isRationed && q.ration.isDown
 		if b.Perfect && !q.atHost && !b.model.Graph.IsHost(b.model.Graph.Ports[q.ports[0]].PeerNode) {
@@ -79,6 +83,15 @@ func (b *builder) findOverloads(bySource []*flow) {
 			q.limit = Unlimited
 		}
 	}
+}
+
+// isFedByOneLink reports whether all lanes of a queue's port get their data from one link that is no faster.
+func (b *builder) isFedByOneLink(q *queue, offers []offer) bool {
+	link := &b.queues[offers[q.lanes[0]].feeder]
+	hasOtherFeeder := func(lane queueID) bool {
+		return offers[lane].feeders != 1 || b.queues[offers[lane].feeder].ports[0] != link.ports[0]
+	}
+	return link.capacity <= q.capacity && !slices.ContainsFunc(q.lanes, hasOtherFeeder)
 }
 
 // spreadPauses marks the queues before one that may fill, and reports whether any was new.

@@ -44,7 +44,6 @@ type queue struct {
 	longestStep units.Time
 
 	maySurge      bool // into marks
-	touched       bool // by the ticks that are being committed
 	isShared      bool // with other lanes of its ports
 	hasSleepers   bool // among its users
 	isRationed    bool // it carries Ultra Ethernet

@@ -14,6 +14,7 @@ type source struct {
 	at, next   units.Time
 	restsUntil units.Time // whatever wants it sooner
 	step       units.Time // that it last chose
+	stride     units.Time // the least step of a multitude, or zero
 	line       Rate
 	lanes      []sourceLane
 	lineRate   units.Rate
@@ -30,7 +31,7 @@ const (
 	cnpsInStep = 2
 )
 
-// worker ticks sources. It changes nothing but those and their flows, and lists the rest for Network.commit.
+// worker ticks sources. It changes nothing but those and their flows, and lists the rest for Network.gather.
 type worker struct {
 	*Network
 	changes    []change
@@ -47,17 +48,6 @@ type worker struct {
 	_ [64]byte // keeps the next worker off this one's cache lines
 }
 
-// change is a difference in what a flow does to a queue.
-type change struct {
-	queue                   queueID
-	inflow, outflow, onward Rate
-	held                    Volume
-	bursts                  bursts
-	sendingSince            units.Time
-	nextPace                float64
-	step                    units.Time
-}
-
 func (w *worker) tickAll(due []uint32) {
 	for _, id := range due {
 		w.tick(&w.sources[id])
@@ -68,17 +58,20 @@ func (w *worker) tick(s *source) {
 	elapsed := w.now - s.at
 	s.at = w.now
 	step := Forever
+	ofTransits := Forever
 	for _, f := range s.active {
 		f.spend(s, w.now)
 		f.sent = f.sentAt(elapsed)
 		step = min(step, w.survey(f, elapsed))
-		step = min(step, w.deliver(s, f, elapsed))
+		ofTransits = min(ofTransits, w.deliver(s, f, elapsed))
 	}
 	for i := range s.lanes {
 		step = min(step, w.readLane(&s.lanes[i]))
 	}
+	s.stride = min(s.strideFor(step), ofTransits)
+	step = min(max(step, s.stride), ofTransits)
 	if step <= slowestOfAll {
-		step = min(step, max(2*s.step, firstStep))
+		step = min(step, max(2*s.step, firstStep, s.stride))
 		s.step = step
 	} else {
 		s.step = 0
@@ -115,6 +108,7 @@ func (w *worker) survey(f *flow, elapsed units.Time) (step units.Time) {
 	f.wait = 0
 	f.pace = 1.0 / mostInertia
 	var marking Rate
+	var untilMarked float64 // the wait before a mark, summed by the rate of marks
 	waits := w.placesFor(f)
 	for i := 1; i < len(f.hops); i++ {
 		h := &f.hops[i]
@@ -132,7 +126,9 @@ func (w *worker) survey(f *flow, elapsed units.Time) (step units.Time) {
 			f.isStarved = f.isStarved || level > 0 && q.isStarved()
 			wait += max(0, level.At(q.service)-from.unthinned)
 			waits[h.to].unthinned = q.unthinnedAt(w.now)
-			marking += h.out.Times(q.red.chance(level))
+			marks := h.out.Times(q.red.chance(level))
+			marking += marks
+			untilMarked += float64(float64(marks) * float64(wait))
 			step = min(step, slowest, q.slowest, q.horizon(level))
 		}
 		if q.surge > 0 {
@@ -150,6 +146,10 @@ func (w *worker) survey(f *flow, elapsed units.Time) (step units.Time) {
 		waits[h.to].wait = max(waits[h.to].wait, wait)
 		f.wait = max(f.wait, wait)
 	}
+	if marking > 0 {
+		afterMark := f.wait - units.Time(untilMarked/float64(marking))
+		f.control.feedback = afterMark + f.path.delay + f.path.backLatency
+	}
 	if f.isUET {
 		f.wait += w.sprayingWait(f)
 	}
@@ -166,7 +166,11 @@ func (w *worker) survey(f *flow, elapsed units.Time) (step units.Time) {
 func (f *flow) controlStep(slowest units.Time) units.Time {
 	c := &f.control
 	switch {
-	case !c.wasCut || len(f.messages) == 0 || f.isCutOff() || c.allowed > Most(f.burst, f.ability/Rate(f.weight)).Times(binding):
+	case !c.wasCut || len(f.messages) == 0 || f.isCutOff():
+		return Forever
+	case len(c.onTheirWay) > 0:
+		return recoveringStep
+	case c.allowed > Most(f.burst, f.ability/Rate(f.weight)).Times(binding):
 		return Forever
 	case c.isRecovering():
 		return recoveringStep
@@ -278,7 +282,8 @@ func (w *worker) awaitEnds(s *source) {
 		}
 		s.next = min(s.next, max(w.now+span, s.restFor(f)))
 	}
-	if !isCrowded {
+	s.next = max(s.next, s.strideEnd())
+	if !isCrowded && s.stride == 0 {
 		return
 	}
 	for _, f := range s.active {

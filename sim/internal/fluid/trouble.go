@@ -55,6 +55,9 @@ func (n *Network) Troubles() []Sighting {
 		if f.reordered > 0 {
 			lastReordered = f.id
 		}
+		if n.holdsJobByReordering(f) {
+			n.noteTrouble(Reordering, n.FirstPort(f.id))
+		}
 		if f.spraying != nil && f.spraying.wasLopsided {
 			n.noteTrouble(Lopsided, n.FirstPort(f.id))
 		}
@@ -63,6 +66,13 @@ func (n *Network) Troubles() []Sighting {
 		n.noteTrouble(Reordering, n.FirstPort(lastReordered))
 	}
 	return n.troubles
+}
+
+// holdsJobByReordering reports whether a job's flow was reordered for most of its time, and for a real part of the run.
+// It may have sent little meanwhile, as when one of its paths is starved, but its whole collective waits for it.
+func (n *Network) holdsJobByReordering(f *flow) bool {
+	isLong := f.reorderedFor > n.marginAt(n.now)
+	return isLong && 2*f.reorderedFor > f.underWayFor && n.model.Traffic.Style(f.id).OfJob
 }
 
 // patienceFor is how long a flow's packets may wait before its sender times out, or a switch gives up on them. Those of
