@@ -52,6 +52,7 @@ type Network struct {
 
 	model    *model.Model
 	listener Listener
+	begin    units.Time // of the traffic
 	now      units.Time
 
 	flows   []flow
@@ -74,7 +75,7 @@ type Network struct {
 
 // New routes the flows of a model, none of which has anything to send yet.
 func New(m *model.Model, config Config, listener Listener) *Network {
-	n := &Network{Config: config, model: m, listener: listener, Routes: m.Routes}
+	n := &Network{Config: config, model: m, listener: listener, Routes: m.Routes, begin: m.Traffic.Begin()}
 	n.workers = make([]worker, max(1, config.Threads))
 	for i := range n.workers {
 		n.workers[i].Network = n

@@ -135,7 +135,7 @@ type stall struct {
 }
 
 func (n *Network) marginAt(at units.Time) units.Time {
-	return units.Time(closeCall * float64(at-n.model.Traffic.Begin()))
+	return units.Time(closeCall * float64(at-n.begin))
 }
 
 // NoteCollective takes the span of one that is over. If a timeout held it up, and it had only just begun or was nearly
