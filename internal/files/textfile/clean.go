@@ -18,6 +18,12 @@ const NotText = "not a text file"
 
 var errNotText = errors.New(NotText)
 
+// IsNotText reports whether a file was refused for being binary.
+func IsNotText(err error) bool {
+	p, isProblem := errors.AsType[*problem.Problem](err)
+	return isProblem && p.Cause == NotText
+}
+
 // FromBytes cleans text that is already in memory.
 func FromBytes(name string, data []byte) (File, error) { return clean(name, string(data)) }
 

@@ -64,14 +64,20 @@ func ReadStart(path string, canStream func(File) bool) (File, error) {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() <= pieceSize {
 		return Read(path)
 	}
-	for first, err := range (File{Name: path, isStart: true}).Pieces() {
-		if err == nil && canStream(first) {
-			first.isStart = true
-			return first, nil
-		}
-		break
+	if first, err := (File{Name: path, isStart: true}).firstPiece(); err == nil && canStream(first) {
+		return first, nil
 	}
 	return Read(path)
+}
+
+// firstPiece gives a file that has only its name the text of its start.
+func (f File) firstPiece() (File, error) {
+	err := f.eachPiece(func(first File, _ error) bool {
+		f.Text = first.Text
+		f.Session = first.Session
+		return false
+	})
+	return f, err
 }
 
 // Pieces yields all of a file's text in pieces of whole lines. It may be called again.
@@ -79,13 +85,14 @@ func (f File) Pieces() iter.Seq2[File, error] {
 	return func(yield func(File, error) bool) {
 		if !f.isStart {
 			yield(f, nil)
-		} else if err := eachPiece(f.Name, yield); err != nil {
+		} else if err := f.eachPiece(yield); err != nil {
 			yield(File{}, err)
 		}
 	}
 }
 
-func eachPiece(path string, yield func(File, error) bool) error {
+func (f File) eachPiece(yield func(File, error) bool) error {
+	path := f.Name
 	stream, err := Open(path)
 	if err != nil {
 		return err
@@ -110,7 +117,11 @@ func eachPiece(path string, yield func(File, error) bool) error {
 				return problem.At(path, 0, "has a line of more than %d bytes", pieceSize)
 			}
 		}
-		piece, err := FromBytes(path, data)
+		content := string(data)
+		if f.isLog {
+			content = withoutHoles(content)
+		}
+		piece, err := clean(path, content)
 		if err != nil {
 			return err
 		}
@@ -124,11 +135,11 @@ func eachPiece(path string, yield func(File, error) bool) error {
 	return problem.At(path, 0, "larger than the limit of %v (once unzipped)", limit.TraceSize)
 }
 
-// wholeLines cuts at the last line feed, or in a file that has none at the last carriage return.
+// wholeLines cuts at the last line feed, or in a piece that has none at the last carriage return or hole.
 func wholeLines(data []byte) []byte {
 	end := bytes.LastIndexByte(data, '\n')
 	if end < 0 {
-		end = bytes.LastIndexByte(data, '\r')
+		end = bytes.LastIndexAny(data, "\r\x00")
 	}
 	return data[:end+1]
 }

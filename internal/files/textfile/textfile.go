@@ -22,6 +22,7 @@ type File struct {
 	Session string
 
 	isStart bool // it is only the first piece of a long file
+	isLog   bool // it may have holes
 }
 
 const gzipMagic = "\x1f\x8b"

@@ -74,6 +74,34 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
+func TestALogIsReadAroundItsHoles(t *testing.T) {
+	hole := strings.Repeat("\x00", 4096)
+	longHole := strings.Repeat("\x00", 2*pieceSize+1)
+	for name, c := range map[string]struct{ content, want string }{
+		"at the start":        {hole + "one\ntwo\n", "one\ntwo\n"},
+		"between lines":       {"one\n" + hole + "two\n", "one\ntwo\n"},
+		"at the end":          {"one\ntwo\n" + hole, "one\ntwo\n"},
+		"before a line's end": {"one\x00\r\ntwo\n", "one\ntwo\n"},
+		"in a line":           {"first li" + hole + "two\n", "first li\ntwo\n"},
+		"longer than a piece": {"one\n" + longHole + "two\n", "one\ntwo\n"},
+		"zipped":              {zipped("one\n" + hole + "two\n"), "one\ntwo\n"},
+		"UTF-16 has none":     {"o\x00n\x00e\x00\n\x00", "one\n"},
+	} {
+		file, err := ReadLog(saved(t, c.content))
+		var text string
+		for piece, pieceErr := range file.Pieces() {
+			text += piece.Text
+			err = errors.Join(err, pieceErr)
+		}
+		if err != nil || text != c.want {
+			t.Errorf("%s: %.40q, %v", name, text, err)
+		}
+	}
+	if _, err := ReadLog(saved(t, "\x7fELF\x02\x01\x01"+hole)); !IsNotText(err) {
+		t.Errorf("a program: %v", err)
+	}
+}
+
 func TestAnEndlessStreamIsRefused(t *testing.T) {
 	if _, err := Read("/dev/urandom"); err == nil || !strings.Contains(err.Error(), errLongPipe.Error()) {
 		t.Errorf("got %v", err)
@@ -82,11 +110,14 @@ func TestAnEndlessStreamIsRefused(t *testing.T) {
 
 func FuzzFromBytes(f *testing.F) {
 	f.Add([]byte("\xff\xfea\x00\r\x00\n\x00"))
+	f.Add([]byte("a line\x00\x00another\n\x00"))
 	f.Add([]byte("$ cat x\r\na b # c\n$"))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		file, err := FromBytes("f", data)
-		if err == nil && (!utf8.ValidString(file.Text) || strings.ContainsAny(file.Text, "\r\x00")) {
-			t.Errorf("%q is not clean", file.Text)
+		for _, given := range [][]byte{data, []byte(withoutHoles(string(data)))} {
+			file, err := FromBytes("f", given)
+			if err == nil && (!utf8.ValidString(file.Text) || strings.ContainsAny(file.Text, "\r\x00")) {
+				t.Errorf("%q is not clean", file.Text)
+			}
 		}
 	})
 }

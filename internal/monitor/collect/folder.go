@@ -145,15 +145,24 @@ func (c *folderContent) readFile(path string) error {
 		c.fileTimes[path] = instantOf(info.ModTime())
 	}
 	file, err := textfile.Read(path)
-	if p, ok := errors.AsType[*problem.Problem](err); ok && p.Cause == textfile.NotText {
-		c.useless[path] = p.Cause
-		c.meantAsCounters[path] = slices.Contains(textExtensions, strings.ToLower(filepath.Ext(path)))
+	if textfile.IsNotText(err) {
+		c.takeBinary(path)
 		return nil
 	} else if err != nil || path != c.root && sitefiles.IsDocument(path) {
 		return err
 	}
 	c.take(path, file)
 	return nil
+}
+
+// takeBinary has a use only for a job's log with holes in it.
+func (c *folderContent) takeBinary(path string) {
+	if log, err := textfile.ReadLog(path); err == nil && nccl.IsLog(log) {
+		c.ofJobs = append(c.ofJobs, log)
+		return
+	}
+	c.useless[path] = textfile.NotText
+	c.meantAsCounters[path] = slices.Contains(textExtensions, strings.ToLower(filepath.Ext(path)))
 }
 
 // take notes a file that is damaged, and keeps what could be read of it.

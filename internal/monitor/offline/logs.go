@@ -2,7 +2,6 @@ package offline
 
 import (
 	"cmp"
-	"errors"
 	"path/filepath"
 	"slices"
 
@@ -32,12 +31,8 @@ func ReadLogs(paths []string) (*nccl.Warnings, error) {
 		for _, name := range files {
 			err := readLog(logs, name)
 			// A job's folder may also have its checkpoints.
-			p, _ := errors.AsType[*problem.Problem](err)
-			isBinary := p != nil && p.Cause == textfile.NotText
-			switch {
-			case isBinary && (name == path || slices.Contains([]string{".out", ".err", ".log"}, filepath.Ext(name))):
-				return nil, problem.At(name, 0, `has NUL bytes, as a node that crashed may leave in a log; remove them with tr -d '\0'`)
-			case err != nil && !isBinary:
+			isMeantAsLog := name == path || slices.Contains([]string{".out", ".err", ".log"}, filepath.Ext(name))
+			if err != nil && (isMeantAsLog || !textfile.IsNotText(err)) {
 				return nil, err
 			}
 		}
@@ -49,7 +44,7 @@ func ReadLogs(paths []string) (*nccl.Warnings, error) {
 }
 
 func readLog(into *nccl.Warnings, path string) error {
-	file, err := textfile.ReadStart(path, func(textfile.File) bool { return true })
+	file, err := textfile.ReadLog(path)
 	if err != nil {
 		return err
 	}
