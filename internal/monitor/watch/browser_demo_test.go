@@ -60,7 +60,7 @@ func TestTheDemoInABrowser(t *testing.T) {
 	watch.AwaitText(b, "#open .jobs", "4711")
 	watch.AwaitText(b, "#drain", "scontrol update NodeName='h9' State=DRAIN")
 	watch.AwaitText(b, "#selected", "History of h9:1, whose peer is leaf2:2")
-	b.Click("#open .ports button:nth-of-type(2)")
+	watch.Click(b, "#open .ports button:nth-of-type(2)")
 	watch.AwaitText(b, "#selected", "History of leaf2:2")
 	watch.AwaitText(b, "#selection", "paused by its peer100%")
 	b.Do(chromedp.SendKeys(chromedp.CSS("#match"), "spine1"))
@@ -73,9 +73,9 @@ func TestTheDemoInABrowser(t *testing.T) {
 	if !slices.Contains(labels, "leaf7") || !slices.Contains(labels, "podset1") {
 		t.Errorf("the matrix has %s", strings.Join(labels, " "))
 	}
-	b.Click("#podsets")
+	watch.Click(b, "#podsets")
 	watch.Await(b, pairs+"2 * 2")
-	b.Click("#loss .pair")
+	watch.Click(b, "#loss .pair")
 	watch.Await(b, pairs+"4 * 4")
 
 	// Before the stall, nothing is paused or pinned.
@@ -84,7 +84,7 @@ func TestTheDemoInABrowser(t *testing.T) {
 	watch.Await(b, reddened+` === 0 && !document.querySelector("#map .pins text")`)
 
 	b.Do(chromedp.EmulateViewport(360, 740))
-	b.Click("#open .moments button")
+	watch.Click(b, "#open .moments button")
 	watch.Await(b,
 		`(({left, right}) => left >= 0 && right <= innerWidth)(document.querySelector("#map .pins text").getBoundingClientRect())`)
 	watch.Await(b, `document.documentElement.scrollWidth <= 360`)

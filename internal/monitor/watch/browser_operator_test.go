@@ -79,10 +79,10 @@ func (c *console) choosePriority(value string) {
 
 func TestALinkAReloadAndBackShowTheSame(t *testing.T) {
 	c := openConsole(t, stormyRig(t))
-	c.Click("#open .moments button")
+	Click(c.Tab, "#open .moments button")
 	c.search("leaf1")
-	AwaitText(c.Tab, "#ports", "leaf1:1")
-	c.Click("#ports tr:nth-child(2) button")
+	AwaitText(c.Tab, "#port-count", "of 22,") // and not the ports that its first letters match
+	Click(c.Tab, "#ports tr:nth-child(2) button")
 	port := c.Text("#ports tr:nth-child(2) button")
 	c.slideTo(3)
 	AwaitText(c.Tab, "#rewound:not([hidden])", "not the present")
@@ -133,7 +133,7 @@ func TestLookingUpAHostOrAJob(t *testing.T) {
 	c.search("h99")
 	AwaitText(c.Tab, "#found", "No host or job")
 
-	c.Click("#open .hosts .all")
+	Click(c.Tab, "#open .hosts .all")
 	AwaitText(c.Tab, "#open .hosts", "20 hosts", "h19")
 }
 
@@ -145,7 +145,7 @@ func TestThePingmeshFollowsTheTimeAndShowsItsWorstClass(t *testing.T) {
 	Await(c.Tab, losses+`.includes("33%")`)
 	c.slideTo(4)
 	Await(c.Tab, losses+`.length === 9 && `+losses+`.every((text) => text === "0")`)
-	c.Click("#to-live")
+	Click(c.Tab, "#to-live")
 	Await(c.Tab, losses+`.includes("33%")`)
 
 	c.run(`location.hash = "time=2020-01-01T00:00:00Z"`)
@@ -155,34 +155,45 @@ func TestThePingmeshFollowsTheTimeAndShowsItsWorstClass(t *testing.T) {
 func TestATouchThatScrollsStaysLive(t *testing.T) {
 	c := openConsole(t, stormyRig(t))
 	c.Do(chromedp.EmulateViewport(400, 700, chromedp.EmulateTouch))
-	swipe := func(pixels float64) {
+	const x = 150
+	heightOfPlot := func() float64 {
 		c.run(`document.querySelector("#plots svg").scrollIntoView({block: "center"})`)
-		y := browsertest.Evaluate[float64](c.Tab, `document.querySelector("#plots svg").getBoundingClientRect().top + 40`)
-		touch := func(kind input.DispatchTouchEventType, points ...*input.TouchPoint) {
-			_, err := chromedp.Call(c.Ctx, input.DispatchTouchEvent,
-				input.DispatchTouchEventParams{Type: kind, TouchPoints: append([]*input.TouchPoint{}, points...)})
-			must(t, err)
-		}
-		touch("touchStart", &input.TouchPoint{X: 150, Y: y})
-		for moved := 20.0; moved <= pixels; moved += 20 {
-			touch("touchMove", &input.TouchPoint{X: 150, Y: y - moved})
-		}
-		touch("touchEnd")
+		return browsertest.Evaluate[float64](c.Tab, `document.querySelector("#plots svg").getBoundingClientRect().top + 40`)
 	}
-	swipe(120)
-	if hash := browsertest.Evaluate[string](c.Tab, `new Promise((done) => setTimeout(() => done(location.hash), 1000))`); hash != "" {
+	touch := func(kind input.DispatchTouchEventType, points ...*input.TouchPoint) {
+		_, err := chromedp.Call(c.Ctx, input.DispatchTouchEvent,
+			input.DispatchTouchEventParams{Type: kind, TouchPoints: append([]*input.TouchPoint{}, points...)})
+		must(t, err)
+	}
+	y := heightOfPlot()
+	c.run("window.before = scrollY")
+	touch("touchStart", &input.TouchPoint{X: x, Y: y})
+	for moved := 20.0; moved <= 120; moved += 20 {
+		touch("touchMove", &input.TouchPoint{X: x, Y: y - moved})
+	}
+	// A finger that is lifted as it moves flings the page, the longer the faster the machine, and a tap only stops that.
+	time.Sleep(time.Second / 2)
+	touch("touchEnd")
+	Await(c.Tab, "scrollY > before")
+	hashSoon := func() string {
+		return browsertest.Evaluate[string](c.Tab, `new Promise((done) => setTimeout(() => done(location.hash), 500))`)
+	}
+	if hash := hashSoon(); hash != "" {
 		t.Errorf("a scroll went to %s", hash)
 	}
-	swipe(0)
+	// On a busy machine a tap may last long enough to be a long press.
+	for taps := 0; taps < 10 && hashSoon() == ""; taps++ {
+		touch("touchStart", &input.TouchPoint{X: x, Y: heightOfPlot()})
+		touch("touchEnd")
+	}
 	Await(c.Tab, `(({top, height}) => top === 0 && height > 0)(document.querySelector("#rewound").getBoundingClientRect())`)
 }
 
 func TestARefreshKeepsTheFocus(t *testing.T) {
 	r := newRig(t, wideFabric, nil)
 	c := openConsole(t, r)
-	c.run(`document.querySelector("#ports tr:nth-child(3) button").focus(); window.focused = document.activeElement`)
 	c.change(r.storm)
-	Await(c.Tab, `!focused.isConnected && document.activeElement.closest("#ports")`)
+	AwaitText(c.Tab, "#selected", "History of h5:1")
 	c.run(`document.querySelector("#ports tr:nth-child(2) button").focus(); window.focused = document.activeElement`)
 	port := c.Text("#ports tr:nth-child(2) button")
 	c.Do(chromedp.KeyEvent(kb.Enter))
@@ -192,6 +203,33 @@ func TestARefreshKeepsTheFocus(t *testing.T) {
 	c.run(`document.querySelector("#open .moments button").focus(); window.focused = document.activeElement`)
 	c.change(r.endStorm)
 	Await(c.Tab, `!focused.isConnected && document.activeElement.textContent === "Show on the map"`)
+}
+
+func TestEnterChoosesNoOtherPortWhenTheFocusedOneLeavesTheTable(t *testing.T) {
+	r := newRig(t, wideFabric, nil)
+	c := openConsole(t, r)
+	c.run(`document.querySelector("#ports tr:last-child button").focus(); window.focused = document.activeElement`)
+	c.change(r.storm)
+	AwaitText(c.Tab, "#ports tr:first-child", "h5:1")
+	Await(c.Tab, `[...document.querySelectorAll("#ports button")].every((port) => port.textContent !== focused.textContent)`)
+	c.Do(chromedp.KeyEvent(kb.Enter))
+	if hash := browsertest.Evaluate[string](c.Tab, "location.hash"); hash != "" {
+		t.Errorf("Enter went to %s", hash)
+	}
+	c.Do(chromedp.KeyEvent(kb.Tab))
+	Await(c.Tab, `document.activeElement === document.querySelector("#ports button")`)
+}
+
+func TestTheFocusStaysWithItsOwnIncident(t *testing.T) {
+	r := stormyRig(t)
+	r.endStorm()
+	r.step(40)
+	r.storm()
+	c := openConsole(t, r)
+	c.run(`document.querySelector("details:has(#past)").open = true`)
+	c.run(`document.querySelector("#past .all").focus(); window.focused = document.activeElement`)
+	c.Do(chromedp.KeyEvent(kb.Enter))
+	Await(c.Tab, `!focused.isConnected && document.activeElement === document.querySelector("#past .all")`)
 }
 
 func TestAStalePageGivesNoVerdict(t *testing.T) {
@@ -213,7 +251,7 @@ func TestAStalePageGivesNoVerdict(t *testing.T) {
 
 func TestARestartWithAnotherFabricDrawsItsMap(t *testing.T) {
 	c := openConsole(t, stormyRig(t))
-	c.Click("#open .moments a")
+	Click(c.Tab, "#open .moments a")
 	AwaitText(c.Tab, "#open .chosen", "pause-storm")
 	other := newRig(t, smallFabric, nil)
 	other.step(30) // more rounds than the first has had

@@ -18,11 +18,12 @@ import (
 	"github.com/sluice/sluice/internal/testing/browsertest"
 )
 
+// comesTrue asks again after an error, since the page may be in the middle of loading itself anew.
 func comesTrue(b *browsertest.Tab, expression string) bool {
 	b.Helper()
 	for began := time.Now(); time.Since(began) < 30*time.Second; time.Sleep(50 * time.Millisecond) {
-		if browsertest.Evaluate[bool](b,
-			"(() => { try { return Boolean("+expression+") } catch { return false } })()") {
+		isTrue, err := chromedp.Run(b.Ctx, chromedp.Evaluate[bool]("Boolean("+expression+")"))
+		if err == nil && isTrue {
 			return true
 		}
 	}
@@ -45,6 +46,20 @@ func AwaitText(b *browsertest.Tab, selector string, parts ...string) {
 			b.Fatalf("no %q in %s: %s", part, selector, b.Text(selector))
 		}
 	}
+}
+
+// Click waits until an element is there and uncovered. It finds and clicks it in one step of the page, since between
+// two steps a refresh may move or replace it.
+func Click(b *browsertest.Tab, selector string) {
+	b.Helper()
+	Await(b, fmt.Sprintf(`((element) => {
+		element.scrollIntoView({block: "center", behavior: "instant"});
+		const {left, top, width, height} = element.getClientRects()[0];
+		const click = {clientX: left + width / 2, clientY: top + height / 2, bubbles: true, cancelable: true};
+		if (!element.contains(document.elementFromPoint(click.clientX, click.clientY))) return false;
+		element.dispatchEvent(new MouseEvent("click", click));
+		return true;
+	})(document.querySelector(%q))`, selector))
 }
 
 // leave stops the page's requests, and fails the test for a complaint that lacks the excuse.

@@ -35,18 +35,26 @@ function redraw(element, data, draw) {
 }
 
 /**
- * Gives the focus back to the control that had it, or else to one with its words, or to the one that took its place.
+ * Gives the focus back to the control that had it, or to the same one drawn anew. If that is gone, the element itself
+ * takes the focus, so that Enter acts on nothing that the reader did not choose, and Tab goes on from there.
  * @param {Element} element @param {() => void} change
  */
 function keepingFocus(element, change) {
   const controls = () => /** @type {HTMLElement[]} */ ([...element.querySelectorAll("button, summary, a")]);
   const focused = /** @type {HTMLElement} */ (document.activeElement);
-  const place = controls().indexOf(focused);
+  const hadFocus = controls().includes(focused);
+  const meaning = hadFocus ? meaningOf(focused) : "";
   change();
-  if (place < 0 || document.activeElement === focused) return;
+  if (!hadFocus || document.activeElement === focused) return;
   const now = controls().filter((control) => control.checkVisibility());
-  const same = now.find((control) => control === focused) ?? now.find((control) => control.textContent === focused.textContent);
-  (same ?? now[Math.min(place, now.length - 1)])?.focus({ preventScroll: true });
+  const same = now.find((control) => control === focused) ?? now.find((control) => meaningOf(control) === meaning);
+  if (!same) element.setAttribute("tabindex", "-1");
+  (same ?? /** @type {HTMLElement} */ (element)).focus({ preventScroll: true });
+}
+
+/** Every incident has buttons with the same words. @param {HTMLElement} control @returns {string} */
+function meaningOf(control) {
+  return JSON.stringify([control.closest("article")?.dataset.incident, control.textContent]);
 }
 
 /** Not the disabled attribute, which would take the focus away. @param {Element} button @param {boolean} isEnabled */

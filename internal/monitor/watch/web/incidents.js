@@ -137,6 +137,7 @@ class Incidents {
   /** @param {Incident} incident @param {boolean} isChosen */
   draw(incident, isChosen) {
     const article = /** @type {HTMLElement} */ (this.cards.get(incident.id));
+    article.dataset.incident = String(incident.id);
     article.className = `finding ${incident.severity}${incident.end_ns === null ? "" : " over"}${isChosen ? " chosen" : ""}`;
     redraw(article, { ...incident, last_seen_ns: 0, all: this.allHosts.get(incident.id) }, () => {
       addHeading(article, incident, String(incident.id));
