@@ -63,7 +63,7 @@ func newJobTrial(inject func(*trial), shape string, seed uint64) *trial {
 	case shape == infiniBand && isAdaptive:
 		write(&t.settings, "infiniband: {opensm: {ar_sl_mask: 0xffff}}")
 	case shape == infiniBand:
-		write(&t.settings, "infiniband: {}")
+		write(&t.settings, "infiniband: {enabled: true}")
 	case isAdaptive:
 		write(&t.settings, "routing: {balance: adaptive}")
 		t.nic = ", out_of_order: true"
@@ -146,10 +146,14 @@ func (t *trial) addJobs() {
 func (t *trial) anyHost() string {
 	for {
 		host := fmt.Sprint("h", t.IntN(t.hosts))
-		if !slices.ContainsFunc(t.causes, func(c cause) bool { return slices.Contains(c.culprits, host) }) {
+		if !t.isCulprit(host) {
 			return host
 		}
 	}
+}
+
+func (t *trial) isCulprit(device string) bool {
+	return slices.ContainsFunc(t.causes, func(c cause) bool { return slices.Contains(c.culprits, device) })
 }
 
 // anyLink is a host's as often as not. It also gives the devices that may be blamed for it.

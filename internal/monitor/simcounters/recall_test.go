@@ -19,8 +19,8 @@ import (
 )
 
 var (
-	firstSeed = flag.Uint64("first", 2001,
-		"the first seed of BenchmarkRecall; the rules were developed on those below 1,100")
+	firstSeed = flag.Uint64("first", 3001,
+		"the first seed of BenchmarkRecall; the rules were developed on those below 2,000")
 	perFamily  = flag.Int("faults", 32, "its cases in each family of faults")
 	busyRuns   = flag.Int("healthy", 200, "its healthy runs with jobs, and as many without")
 	onlyFamily = flag.String("family", "", "a regular expression for its only families")
@@ -89,7 +89,11 @@ func simulated(tb testing.TB, kind diagnose.Kind, seed uint64, slowdown int64) (
 func simulatedWithJobs(tb testing.TB, family int, inject func(*trial), seed uint64) (*trial, *Recording) {
 	tb.Helper()
 	shape := jobFabrics[seed%uint64(len(jobFabrics))]
-	return drawn(tb, seed, func(seed uint64) *trial { return newJobTrial(inject, shape, seed<<8|uint64(family)) })
+	t, recording := drawn(tb, seed, func(seed uint64) *trial { return newJobTrial(inject, shape, seed<<8|uint64(family)) })
+	if recording.Cabling.IsInfiniBand() != (shape == infiniBand) {
+		tb.Fatalf("this is no %s fabric:\n%s", shape, t.scenario(seed))
+	}
+	return t, recording
 }
 
 // polling is how the engine gets to see a run.
@@ -177,6 +181,7 @@ type score struct {
 	// withHurt are those in which a job was hurt, and allNamed those of them in which every such job was named.
 	withHurt, allNamed  int
 	unhurt, namedUnhurt int // jobs
+	atOwnHost           int // those of namedUnhurt that have the fault at a host of their own
 }
 
 type scoreboard struct {
@@ -206,6 +211,7 @@ func (b *scoreboard) add(t *trial, r *Recording, seed uint64, rows ...string) {
 		if t.causes != nil && !slices.Contains(t.hurt, j.ID) {
 			one.unhurt++
 			one.namedUnhurt += int(telemetry.OneIf(isNamed))
+			one.atOwnHost += int(telemetry.OneIf(isNamed && slices.ContainsFunc(j.Nodes, t.isCulprit)))
 		}
 	}
 	if t.hurt != nil {
@@ -238,6 +244,7 @@ func (s *score) add(more score) {
 	s.allNamed += more.allNamed
 	s.unhurt += more.unhurt
 	s.namedUnhurt += more.namedUnhurt
+	s.atOwnHost += more.atOwnHost
 }
 
 // BenchmarkRecall prints how often the engine is right, and each case in which it is not.
@@ -271,11 +278,12 @@ func BenchmarkRecall(b *testing.B) {
 		t, recording := simulatedWithJobs(b, len(jobFaults), nil, seed)
 		board.add(t, recording, seed, "jobs/healthy")
 	}
-	fmt.Printf("%-24s %5s %5s %6s %6s  %-10s %s\n", "", "cases", "run", "polled", "silent", "hurt named", "unhurt named")
+	fmt.Printf("%-24s %5s %5s %6s %6s  %-10s %-12s %s\n", "", "cases", "run", "polled", "silent", "hurt named",
+		"unhurt named", "at own host")
 	for _, name := range slices.Sorted(slices.Values(board.names)) {
 		s := board.scores[name]
-		fmt.Printf("%-24s %5d %5d %6d %6d  %3d of %-3d %3d of %d\n", name, s.cases, s.right[0], s.right[1], s.right[2],
-			s.allNamed, s.withHurt, s.namedUnhurt, s.unhurt)
+		fmt.Printf("%-24s %5d %5d %6d %6d  %3d of %-3d %3d of %-5d %3d\n", name, s.cases, s.right[0], s.right[1], s.right[2],
+			s.allNamed, s.withHurt, s.namedUnhurt, s.unhurt, s.atOwnHost)
 	}
 	b.ReportMetric(0, "ns/op")
 }
