@@ -49,9 +49,13 @@ func (p *pauses) findCongestion() {
 			early[r.at] = p.blameAlpha(r)
 		}
 	}
-	roots = slices.DeleteFunc(roots, func(r root) bool {
-		return early[r.at] || p.isSlow(r.sender) || p.isInStorm(r.at)
-	})
+	roots = slices.DeleteFunc(roots, func(r root) bool { return early[r.at] || p.isInStorm(r.at) })
+	for _, r := range roots {
+		if p.isSlow(r.sender) {
+			p.noteBacklog(r, p.follow(anyPause, r.at))
+		}
+	}
+	roots = slices.DeleteFunc(roots, func(r root) bool { return p.isSlow(r.sender) })
 	for _, r := range roots[:min(len(roots), mostRoots)] {
 		p.blameTraffic(r)
 	}
@@ -177,6 +181,7 @@ func (p *pauses) blameAlpha(r root) bool {
 
 func (p *pauses) blameTraffic(r root) {
 	t := p.follow(anyPause, r.at)
+	p.noteBacklog(r, t)
 	kind := Overload
 	culprit := r.at
 	if p.facesHost(r.sender) {

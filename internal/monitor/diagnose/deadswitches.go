@@ -63,6 +63,7 @@ func (r *round) blameDeadSwitch(id deviceID, down []portID, witness portID) {
 			for _, own := range down[:min(len(down), mostEvidence)] {
 				i.Evidence = append(i.Evidence, r.linkName(r.ports[own].peer)+": down")
 			}
+			i.cutsTraffic = slices.ContainsFunc(down, r.wasInUse) || slices.ContainsFunc(down, r.mayHaveBeenInUse)
 			r.listAffected(i, nil, down...)
 		},
 	})

@@ -35,6 +35,7 @@ type Engine struct {
 	excusedUntil [telemetry.WholePort + 1]telemetry.Instant
 	ledger       ledger
 	roster       roster
+	costs        costs
 	logs         *nccl.Warnings    // nil unless some were given
 	began        telemetry.Instant // of the earliest snapshot; never, before there is one
 }
@@ -94,6 +95,7 @@ func (e *Engine) Diagnose(now telemetry.Instant) Report {
 	r.findRetransmissions()
 	e.reviseJobsOnRails()
 	e.record(r.suspicions)
+	r.widenByBacklogs()
 	e.settleEvents()
 	coverage := e.coverage()
 	r.noteOddErrors(&coverage)
@@ -110,6 +112,7 @@ func (e *Engine) Conclude(now telemetry.Instant) Report {
 type round struct {
 	*Engine
 	suspicions   []suspicion
+	backlogs     []backlog
 	down         []portID // one end of each link between switches
 	deadSwitches deviceSet
 	oddErrors    []string // the ports with too few to go by

@@ -72,8 +72,10 @@ type port struct {
 	sumsPauses bool              // its WholePort has the pause frames of all priorities
 	wentDownAt telemetry.Instant // the first reading of its being down, after one of its being up
 	downAt     telemetry.Instant
-	exchange   exchange
-	usage      usage
+	// strainedAt is the end of its last interval with a sign of congestion, and resentAt that of a NIC's last with a loss.
+	strainedAt, resentAt telemetry.Instant
+	exchange             exchange
+	usage                usage
 }
 
 // An interval is between a device's last two snapshots.

@@ -78,6 +78,7 @@ func (e *Engine) AboutJob(id string) (*Inquiry, error) {
 		return slices.ContainsFunc(parts, func(part *job) bool { return slices.Contains(d.jobs, part.ID) })
 	})
 	isJudged := e.describeHosts(q, j.hosts)
+	e.describeSpared(q, parts)
 	if i := e.faultOffRails(parts); i != nil {
 		isJudged = false
 		q.NotSeen = append(q.NotSeen, fmt.Sprintf("The %s at %s is out of its way only if it keeps to its rails, "+

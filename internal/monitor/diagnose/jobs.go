@@ -102,28 +102,44 @@ func (e *Engine) hasJobOn(link portID) bool {
 	})
 }
 
-// nameJobs brings an incident's jobs up to date with its reach and with the roster.
+// nameJobs brings an incident's jobs up to date with its reach, with the roster, and while it goes on with the counters.
 func (e *Engine) nameJobs(d *candidate) {
-	if d.edition != e.roster.edition {
+	isOpen := d.incident.End == nil
+	mayChange := isOpen && (d.mayBeSpared() || d.sparedJobs != nil)
+	if d.edition != e.roster.edition || mayChange {
 		d.edition = e.roster.edition
-		d.jobs = e.withJobsIn(&d.touched, d.seen, d.jobs)
-		d.causingJobs = e.withJobsIn(&d.causing, d.seen, d.causingJobs)
+		touched := e.jobsIn(&d.touched, d.seen)
+		if isOpen {
+			d.sparedJobs = e.sparedAmong(touched, d)
+		}
+		d.jobs = slices.DeleteFunc(withIDs(d.jobs, touched), func(id string) bool {
+			_, isSpared := slices.BinarySearch(d.sparedJobs, id)
+			return isSpared
+		})
+		d.causingJobs = withIDs(d.causingJobs, e.jobsIn(&d.causing, d.seen))
 	}
 	d.incident.Jobs = d.jobs
 	d.incident.CausingJobs = d.causingJobs
 }
 
-// withJobsIn returns a new list, since reports that were given out share the old one.
-func (e *Engine) withJobsIn(devices *deviceSet, seen interval, known []string) []string {
-	ids := append([]string{}, known...)
-	isListed := map[*job]bool{}
+// jobsIn finds those that some devices of a reach stand for, each with the devices that do.
+func (e *Engine) jobsIn(devices *deviceSet, seen interval) map[*job][]deviceID {
+	jobs := map[*job][]deviceID{}
 	for id := range devices.all() {
 		for _, j := range e.jobsAt(id) {
-			if !isListed[j] && e.ranIn(j, seen) {
-				ids = append(ids, j.ID)
+			if e.ranIn(j, seen) {
+				jobs[j] = append(jobs[j], id)
 			}
-			isListed[j] = true
 		}
+	}
+	return jobs
+}
+
+// withIDs returns a new list, since reports that were given out share the old one.
+func withIDs(known []string, jobs map[*job][]deviceID) []string {
+	ids := append([]string{}, known...)
+	for j := range jobs {
+		ids = append(ids, j.ID)
 	}
 	slices.SortFunc(ids, site.CompareNames)
 	return slices.Compact(ids)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/sluice/sluice/internal/device/telemetry"
 	"github.com/sluice/sluice/internal/files/nodelist"
+	"github.com/sluice/sluice/internal/finding"
 )
 
 // jobsOn takes an ID and a list of nodes in turn.
@@ -28,6 +29,67 @@ func expectJobs(t *testing.T, r Report, want string) {
 	if got := fmt.Sprint(i.Kind, i.Jobs, i.CausingJobs, i.Drain); got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
+}
+
+func faultsIn(r Report) []Incident {
+	return slices.DeleteFunc(slices.Clone(r.Incidents), func(i Incident) bool { return i.Severity == finding.Info })
+}
+
+func TestAJobIsSparedByADeadUplinkUntilTheRestAreStrained(t *testing.T) {
+	dead := func() *rig {
+		r := newRig(t, "leaf_spine: {leaves: 2, spines: 2, hosts_per_leaf: 2}")
+		r.SetJobs(jobsOn("1", "h[0-3]"))
+		r.lane("leaf0:3", whole).Set(telemetry.LinkIsDown, 1)
+		return r
+	}
+	run := func(r *rig, each func()) Report {
+		return r.run(3, all(each, func() {
+			for _, port := range []string{"leaf0:3", "spine0:1"} {
+				r.take(port, telemetry.TxBytes)
+				r.take(port, telemetry.RxBytes)
+			}
+		}))
+	}
+	r := dead()
+	expectJobs(t, run(r, func() {}), "link-down[] [] []")
+	if q, _ := r.AboutJob("1"); q.Verdict != NoFault || !strings.Contains(strings.Join(q.Seen, ""), "link-down at leaf0:3") {
+		t.Errorf("%+v", q)
+	}
+	for _, port := range []string{"leaf0:4", "spine1:1", "leaf1:4"} {
+		r = dead()
+		run(r, func() {})
+		run(r, func() { r.lane(port, 3).Values[telemetry.Marks]++ })
+		if last := run(r, func() {}); !slices.Equal(last.Incidents[0].Jobs, []string{"1"}) {
+			t.Errorf("after marks at %s: %+v", port, last.Incidents[0])
+		}
+	}
+	r = dead()
+	r.silent["spine1"] = true
+	expectJobs(t, run(r, func() {}), "link-down[1] [] []")
+
+	r = smallRig(t) // it goes down while in use
+	r.SetJobs(jobsOn("1", "h[0-3]"))
+	r.lane("leaf0:3", whole).Set(telemetry.LinkIsDown, 1)
+	expectJobs(t, run(r, func() {}), "link-down[1] [] []")
+}
+
+func TestBadFramesSpareAJobThatIsSeenToSendNothingAgain(t *testing.T) {
+	for silent, want := range map[string]string{"": "[hit]", "h3": "[hit past]"} {
+		r := smallRig(t)
+		r.SetJobs(jobsOn("hit", "h0,h2", "past", "h1,h3"))
+		r.silent[silent] = true
+		last := r.run(5, all(r.adding("leaf0:3", telemetry.CRCErrors, 100), r.adding("h2:1", telemetry.Retransmissions, 50)))
+		expectJobs(t, last, "corrupting-link"+want+" [] []")
+	}
+}
+
+func TestASlowLinkTouchesTheJobsThatWaitBehindIt(t *testing.T) {
+	r := smallRig(t)
+	r.SetJobs(jobsOn("own", "h0,h2", "behind", "h1,h3"))
+	r.lane("h0:1", whole).Set(telemetry.RateMbps, 50_000)
+	marks := func() { r.lane("leaf0:1", 3).Values[telemetry.Marks] += 1000 }
+	expectJobs(t, r.run(2, marks), "slow-link[own] [] [h0]")
+	expectJobs(t, r.run(2, all(marks, func() { r.hold("spine0:1", "leaf0:3", 0.3) })), "slow-link[behind own] [] [h0]")
 }
 
 func TestALinkBetweenSwitchesTouchesTheJobsThatCrossIt(t *testing.T) {

@@ -79,6 +79,8 @@ type candidate struct {
 type extent struct {
 	touched, causing  deviceSet
 	jobs, causingJobs []string
+	sparedJobs        []string // they may cross it, and have lost nothing by it
+	hasCutTraffic     bool
 	edition           int // of the roster that the jobs are from; notNamed if the sets have grown since
 }
 
@@ -87,6 +89,7 @@ const notNamed = -1
 func (x *extent) widen(r reach) {
 	isWider := x.touched.add(r.touched...)
 	hasNewCause := x.causing.add(r.causing...)
+	x.hasCutTraffic = x.hasCutTraffic || r.cutsTraffic
 	if isWider || hasNewCause || x.jobs == nil {
 		x.edition = notNamed
 	}

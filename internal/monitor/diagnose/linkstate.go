@@ -52,6 +52,7 @@ func (r *round) blameDownLink(id portID) {
 			for _, end := range r.ends(id) {
 				i.Ports = append(i.Ports, r.portName(end))
 			}
+			i.cutsTraffic = r.wasInUse(id) || r.mayHaveBeenInUse(id)
 			r.listAffected(i, nil, id)
 		},
 	})
@@ -118,6 +119,7 @@ func (r *round) findBounces() {
 			counted := fmt.Sprintf("down %s, with %s,",
 				wording.Counted(int(downs.unjudged), "time"), wording.Counted(int(errors), "bad frame"))
 			i.Evidence = []string{r.countedAt(id, counted)}
+			i.cutsTraffic = true // nothing says what it carried just then
 			r.listAffected(i, nil, id)
 		}
 		r.suspect(s)

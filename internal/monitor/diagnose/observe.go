@@ -123,6 +123,7 @@ func (e *Engine) observeLanes(id deviceID, s *telemetry.Snapshot) {
 	for _, r := range updated {
 		e.ports[r.port].forgetAllBut(r.of)
 		e.ports[r.port].noteExchange()
+		e.ports[r.port].noteStrain()
 		e.noteUsage(r.port)
 	}
 	if len(updated) > 0 {

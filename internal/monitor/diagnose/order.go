@@ -58,6 +58,7 @@ func (d *candidate) explains(failure *candidate) bool {
 
 func (e *Engine) incidents() []Incident {
 	e.placeJobsOnNewDevices()
+	e.costs = newCosts()
 	ranked := e.ledger.ranked()
 	incidents := make([]Incident, len(ranked))
 	for i, d := range ranked {

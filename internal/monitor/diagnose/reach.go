@@ -10,6 +10,8 @@ import (
 type reach struct {
 	touched []deviceID
 	causing []deviceID // where the traffic that causes the incident is
+	// cutsTraffic says that a link was in use when it went down, so that packets were lost.
+	cutsTraffic bool
 }
 
 // lowerEnds is the end of a link that is nearer to the hosts, or both if neither is.

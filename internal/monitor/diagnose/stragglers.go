@@ -1,8 +1,8 @@
 package diagnose
 
 import (
+	"cmp"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/sluice/sluice/internal/files/wording"
@@ -16,6 +16,7 @@ const (
 	// A sound NIC at line rate holds its link for a few percent of the time that it receives.
 	leastLag      share = 0.04
 	wellBelowFull share = 0.7
+	fewestMarks         = 30
 	// burstsApart is how many polls a job may compute for between two signs of one straggler.
 	burstsApart = 10
 	// leastJudged is the bytes from which a ratio to them means something.
@@ -96,9 +97,11 @@ func (r *round) findSlowNICs() {
 				}
 			}
 		}
+		r.findLongWaits(j, nics)
 		const fewestNICs = 4
 		if len(nics) >= fewestNICs {
 			r.findOnlyQueue(j, nics)
+			r.findOnlyPauser(j, nics)
 			r.findShortTraffic(j, nics)
 		}
 	}
@@ -142,12 +145,11 @@ func (r *round) findLevelLinks() {
 }
 
 // findOnlyQueue finds the one NIC of a job for which packets queue, though it is sent no more than the others.
+// It is for switches that give marks and no levels of queues, and cannot tell a slow link from bursts that meet at one NIC.
 func (r *round) findOnlyQueue(j *job, nics []busyNIC) {
 	const (
-		fewestMarks = 30
-		longOdds    = 500
+		fewestPolls = 10 // one episode of congestion can last several
 		nearlyAll   = 0.9
-		noMore      = 1.15
 	)
 	var marks float64
 	worst := nics[0]
@@ -157,21 +159,51 @@ func (r *round) findOnlyQueue(j *job, nics []busyNIC) {
 			worst = n
 		}
 	}
-	oddsAgainstChance := math.Pow(float64(len(nics)), worst.markedPolls-1)
-	if worst.marks < max(fewestMarks, nearlyAll*marks) || oddsAgainstChance < longOdds {
+	if worst.marks < max(fewestMarks, nearlyAll*marks) || worst.markedPolls < fewestPolls {
 		return
 	}
-	var received []float64
-	for _, n := range nics {
-		received = append(received, n.toHost)
+	if facing := r.ports[worst.port].peer; facing == noPort || r.ports[facing].showsQueues() {
+		return
 	}
-	if worst.toHost > noMore*median(received) || worst.markedLoad > wellBelowFull {
+	if isSentMore(&worst, nics) || worst.recentLoad > wellBelowFull {
 		return
 	}
 	r.blameStraggler(SlowNIC, worst, true, fmt.Sprintf("Packets queue for it and for no other NIC of job %s, though it is sent no more, "+
 		"and its link is never full.", j.ID),
 		fmt.Sprintf("%s: %s of the marks at the job's %s, and at most %s of its rate", r.linkName(r.ports[worst.port].peer),
-			percent(share(worst.marks/marks)), wording.Counted(len(nics), "NIC"), percent(worst.markedLoad)))
+			percent(share(worst.marks/marks)), wording.Counted(len(nics), "NIC"), percent(worst.recentLoad)))
+}
+
+// isSentMore reports whether a NIC receives more than is usual in its job, as the root of a tree may.
+func isSentMore(n *busyNIC, nics []busyNIC) bool {
+	const noMore = 1.15
+	received := make([]float64, len(nics))
+	for i := range nics {
+		received[i] = nics[i].toHost
+	}
+	return n.toHost > noMore*median(received)
+}
+
+// findOnlyPauser finds a NIC that is so little slow that congestion control nearly hides it. Each time that its senders
+// recover it must pause again, and the other NICs of its job, which are sent as much, need not.
+func (r *round) findOnlyPauser(j *job, nics []busyNIC) {
+	const (
+		fewestPolls       = 4
+		slightLag   share = 0.01
+		farMore           = 10
+	)
+	worst := slices.MaxFunc(nics, func(a, b busyNIC) int { return cmp.Compare(a.forgone, b.forgone) })
+	if worst.pausingPolls < fewestPolls || worst.lag() < slightLag || worst.pausedAt < worst.seen.to {
+		return
+	}
+	isAlike := func(n busyNIC) bool { return n.port != worst.port && farMore*n.lag() > worst.lag() }
+	if slices.ContainsFunc(nics, isAlike) || isSentMore(&worst, nics) {
+		return
+	}
+	r.blameStraggler(SlowReceiver, worst, true,
+		fmt.Sprintf("It pauses its link time and again, though it is sent no more than the other NICs of job %s, which do not.", j.ID),
+		fmt.Sprintf("%s: held its link back for %s of the time that it has lately received", r.portName(worst.port),
+			percent(worst.lag())))
 }
 
 // findShortTraffic finds the one NIC that moves much less than all the others, which are alike. Its server must have

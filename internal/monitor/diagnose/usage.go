@@ -15,7 +15,10 @@ type usage struct {
 	forgone                  float64
 	marks                    float64 // by the switch, on the way to the NIC
 	markedPolls, pausedPolls float64
-	markedLoad               share // the most in the last few intervals with marks
+	pausingPolls             float64 // as pausedPolls, over a longer past
+	markedLoad               share   // the most in the last few intervals with marks
+	recentLoad               share   // the most in any of the last few dozen
+	waiting                  waiting
 	// levelPolls are the intervals on end in which a queue waited for the link, and it ran level at levelLoad.
 	levelPolls              int
 	levelLoad               share
@@ -33,7 +36,7 @@ const forgonePerFrame = float64(32 * units.KiB)
 // deepQueue is more than a burst from a faster link leaves behind.
 const deepQueue = float64(256 * units.KiB)
 
-// slowFade is for marks, which congestion control keeps away for many intervals once it has had some.
+// slowFade is for marks and pauses, which congestion control keeps away for many intervals once it has had some.
 const slowFade = 0.98
 
 func (e *Engine) noteUsage(id portID) {
@@ -83,8 +86,13 @@ func (e *Engine) noteUsage(id portID) {
 	u.marks = float64(slowFade*u.marks) + marks
 	u.markedPolls = float64(slowFade*u.markedPolls) + min(1, marks)
 	u.pausedPolls = float64(fade*u.pausedPolls) + min(1, forgone)
+	u.pausingPolls = float64(slowFade*u.pausingPolls) + min(1, forgone)
+	u.recentLoad = max(slowFade*u.recentLoad, p.loadOf(toHost))
 	if marks > 0 {
 		u.markedLoad = max(fade*u.markedLoad, p.loadOf(toHost))
+	}
+	if forgone == 0 && inward == sending && p.showsQueues() {
+		u.waiting.note(p.loadOf(toHost), queued)
 	}
 	u.noteLevel(p.loadOf(toHost), queued >= deepQueue && forgone == 0)
 	u.busyAt = p.counted.to
@@ -110,13 +118,15 @@ func (e *Engine) usageOf(nic portID) (u usage, seen interval) {
 	if nic == noPort {
 		return u, seen
 	}
-	for _, id := range e.planesOf(nic) {
+	planes := e.planesOf(nic)
+	for _, id := range planes {
 		p := &e.ports[id]
 		if p.peer != noPort && e.isFresh(e.ports[p.peer].counted) {
 			p = &e.ports[p.peer]
 		}
 		if e.isFresh(p.counted) {
 			u.add(&p.usage)
+			u.waiting.add(&p.usage.waiting, 1/float64(len(planes)))
 			seen = p.counted
 		}
 	}
@@ -132,6 +142,8 @@ func (u *usage) add(plane *usage) {
 	u.marks += plane.marks
 	u.markedPolls = max(u.markedPolls, plane.markedPolls)
 	u.pausedPolls = max(u.pausedPolls, plane.pausedPolls)
+	u.pausingPolls = max(u.pausingPolls, plane.pausingPolls)
+	u.recentLoad = max(u.recentLoad, plane.recentLoad)
 	u.markedLoad = max(u.markedLoad, plane.markedLoad)
 	if plane.levelPolls > u.levelPolls {
 		u.levelPolls = plane.levelPolls

@@ -3,6 +3,7 @@ package diagnose
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/sluice/sluice/internal/device/telemetry"
@@ -23,12 +24,20 @@ func (p *pauses) list(i *Incident, links []*link, hosts []deviceID) {
 		}
 	}
 	var held []portID
+	if len(links) > 0 {
+		held = slices.Insert(heldAmong(links[1:]), 0, links[0].anchor())
+	}
+	p.listAffected(i, hosts, held...)
+}
+
+// heldAmong gives an end of each link that pauses cost much of its time.
+func heldAmong(links []*link) (held []portID) {
 	for _, l := range links {
-		if l.isHeldBack() || l == links[0] {
+		if l.isHeldBack() {
 			held = append(held, l.anchor())
 		}
 	}
-	p.listAffected(i, hosts, held...)
+	return held
 }
 
 func (f *fabric) names(devices []deviceID) []string {
