@@ -59,7 +59,10 @@ func (w *worker) tick(s *source) {
 	s.at = w.now
 	step := Forever
 	ofTransits := Forever
-	for _, f := range s.active {
+	for position, f := range s.active {
+		if len(s.active) > multitude {
+			fetchAhead(s.active[position:])
+		}
 		f.spend(s, w.now)
 		f.sent = f.sentAt(elapsed)
 		step = min(step, w.survey(f, elapsed))

@@ -1,6 +1,7 @@
 package fluid
 
 import (
+	"github.com/sluice/sluice/internal/prefetch"
 	"github.com/sluice/sluice/sim/internal/agenda"
 	"github.com/sluice/sluice/units"
 )
@@ -67,4 +68,23 @@ func (s *source) strideEnd() units.Time {
 		return 0
 	}
 	return agenda.OnGrid(s.at, s.stride)
+}
+
+// fetchAhead asks for the memory of flows that a tick will soon come to. Those of many multitudes fit in no cache.
+func fetchAhead(flows []*flow) {
+	const ahead = 3
+	if len(flows) <= 2*ahead {
+		return
+	}
+	prefetch.Value(flows[2*ahead])
+	f := flows[ahead]
+	prefetch.Slice(f.hops)
+	prefetch.Slice(f.path.legs)
+	prefetch.Slice(f.messages[:min(1, len(f.messages))])
+	if f.spraying != nil {
+		prefetch.Value(f.spraying)
+	}
+	if f.control.wasCut {
+		prefetch.Behind(f.control.controller)
+	}
 }
