@@ -121,9 +121,10 @@ func (n *Network) applyFaults() {
 	active := n.stop()
 	n.bank(n.now)
 	n.changeLinks()
-	n.noteLostTails(active)
+	risks := n.tailRisks(active)
 	n.route()
 	n.followOutages()
+	n.noteLostTails(risks)
 	for i := range n.flows {
 		f := &n.flows[i]
 		f.hops = nil

@@ -89,24 +89,6 @@ func (n *Network) followOutages() {
 	}
 }
 
-// noteLostTails is for a link that has just failed, before the flows leave it. What waits for it is lost, even if the
-// routes change at once. If that may be the end of a message, no later packet shows the gap.
-func (n *Network) noteLostTails(active []*flow) {
-	isLost := func(l leg) bool {
-		q := &n.queues[l.queue]
-		return q.levelAt(n.now) > q.frame && n.faults.isDown(q.ports[0])
-	}
-	for _, f := range active {
-		isEnding := len(f.messages) == 0 || f.posted-f.sent < f.rate.Over(f.wait)
-		if !isEnding || f.outage != nil || f.isUET {
-			continue
-		}
-		if n.timeoutOf(f) >= 4*n.marginAt(n.now) && slices.ContainsFunc(f.path.legs, isLost) {
-			n.noteTrouble(Recovery, n.FirstPort(f.id))
-		}
-	}
-}
-
 // mend ends a flow's outage, now or at its timeout.
 func (n *Network) mend(f *flow, chance float64) {
 	o := f.outage
