@@ -157,7 +157,8 @@ func TestABacklogEndsTheRunInOneLine(t *testing.T) {
 	}
 }
 
-// The fast engine keeps less for a port, and more for a flow, which has its whole path.
+// The fast engine keeps less for a port, and more for a flow, which has its whole path. With smaller flows than these,
+// the runs would be left to packets.
 func TestMemoryEstimatesOfTheFastEngine(t *testing.T) {
 	const (
 		fast     = "engine: fast\n"
@@ -170,8 +171,8 @@ func TestMemoryEstimatesOfTheFastEngine(t *testing.T) {
 		"idle ports": {"fat_tree: {k: 48}", lone, fast},
 		"busy ports": {"fat_tree: {k: 40}", "{permutation: {size: 10KB}}", fast},
 		"lanes":      {"fat_tree: {k: 32}", threeClasses, fast},
-		"at once":    {"fat_tree: {k: 10}", "{all_to_all: {size: 1KB}}", fast},
-		"poisson":    {small, "{poisson: {size: 1KB, load: 50%, duration: 1ms}}", fast},
+		"at once":    {"fat_tree: {k: 10}", "{all_to_all: {size: 256KB}}", fast},
+		"poisson":    {small, "{poisson: {size: 256KB, load: 5%, duration: 2560ms}}", fast},
 		"all-to-all": {"fat_tree: {k: 10}", "{job: {steps: [{collective: all-to-all, size: 400MB}]}}", adaptive},
 		"step":       {rails, step, fast},
 	})

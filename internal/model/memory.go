@@ -35,7 +35,7 @@ type engineBytes struct {
 
 func (m *Model) bytesFor() engineBytes {
 	if m.Scenario.Engine == scenario.EngineFast {
-		return engineBytes{port: 220, lane: 110, busyLane: 650, flow: 1700, activeFlow: 1250, connection: 800}
+		return engineBytes{port: 220, lane: 110, busyLane: 650, flow: 1700, activeFlow: 900, connection: 800}
 	}
 	return engineBytes{port: 600, lane: 400, busyLane: 300, flow: 245, activeFlow: 690, connection: 620}
 }

@@ -59,8 +59,9 @@ func (w *worker) tick(s *source) {
 	s.at = w.now
 	step := Forever
 	ofTransits := Forever
+	fetches := len(s.active) > multitude && len(w.flows) > cachedFlows
 	for position, f := range s.active {
-		if len(s.active) > multitude {
+		if fetches {
 			fetchAhead(s.active[position:])
 		}
 		f.spend(s, w.now)
@@ -171,9 +172,7 @@ func (f *flow) controlStep(slowest units.Time) units.Time {
 	switch {
 	case !c.wasCut || len(f.messages) == 0 || f.isCutOff():
 		return Forever
-	case len(c.onTheirWay) > 0:
-		return recoveringStep
-	case c.allowed > Most(f.burst, f.ability/Rate(f.weight)).Times(binding):
+	case len(c.onTheirWay) == 0 && c.allowed > Most(f.burst, f.ability/Rate(f.weight)).Times(binding):
 		return Forever
 	case c.isRecovering():
 		return recoveringStep

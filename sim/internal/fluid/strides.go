@@ -70,7 +70,10 @@ func (s *source) strideEnd() units.Time {
 	return agenda.OnGrid(s.at, s.stride)
 }
 
-// fetchAhead asks for the memory of flows that a tick will soon come to. Those of many multitudes fit in no cache.
+// cachedFlows, at about a kilobyte each, stay in a processor's cache from one tick to the next.
+const cachedFlows = 1 << 13
+
+// fetchAhead asks for the memory of flows that a tick will soon come to.
 func fetchAhead(flows []*flow) {
 	const ahead = 3
 	if len(flows) <= 2*ahead {
