@@ -4,7 +4,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sluice/sluice/internal/files/problem"
-	"github.com/sluice/sluice/internal/files/textfile"
 	"github.com/sluice/sluice/internal/format/nccl"
 	"github.com/sluice/sluice/sim"
 )
@@ -23,7 +22,7 @@ func (l *ncclLogs) addFlag(cmd *cobra.Command) {
 func (l *ncclLogs) read(cmd *cobra.Command) error {
 	var warnings []*problem.Problem
 	for _, path := range l.paths {
-		file, err := textfile.Read(path)
+		file, err := nccl.ReadFile(path)
 		if err != nil {
 			return err
 		}

@@ -90,7 +90,7 @@ func (e *entry) read(ofHosts *sync.Map) error {
 		}
 		return nil
 	}
-	file, err := textfile.Read(e.path)
+	file, err := nccl.ReadFile(e.path)
 	p, isProblem := errors.AsType[*problem.Problem](err)
 	if isProblem && e.root != "" && (p.Cause == textfile.NotText || bulkName.MatchString(e.path)) {
 		e.passOver(p.Cause)

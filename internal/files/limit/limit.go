@@ -20,6 +20,7 @@ const (
 	FileSize       = 2 * units.GiB   // once unzipped
 	TraceSize      = 64 * units.GiB  // of a file that is read a piece at a time
 	PipeSize       = 256 * units.MiB // lower, since a pipe is stored before its size is known
+	LineSize       = 4 * units.MiB   // in a format of lines, whose words take many times their length
 	YAMLSize       = 64 * units.MiB
 	YAMLParts      = 8_000_000 // lines, and entries and keys within them
 	YAMLDepth      = 32

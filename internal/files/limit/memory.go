@@ -65,6 +65,10 @@ func checkMemory(hedge string, needs []Need) error {
 		return nil
 	}
 	largest := slices.MaxFunc(needs, func(a, b Need) int { return cmp.Compare(a.Bytes, b.Bytes) })
+	if Roughly(total) == Roughly(most.Bytes) { // as for a reader that counts as it goes, and stops at the limit
+		return &MemoryError{fmt.Sprintf("needs more memory than %s, mostly for %s %s",
+			most.Name, roughCount(largest.Count), largest.What)}
+	}
 	return &MemoryError{fmt.Sprintf("needs %s %s of memory, mostly for %s %s; that is more than %s",
 		hedge, Roughly(total), roughCount(largest.Count), largest.What, most.Name)}
 }

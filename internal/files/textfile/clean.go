@@ -34,21 +34,32 @@ func clean(name, data string) (File, error) {
 			return File{}, problem.At(name, 0, "%v: %v", errNotText, err)
 		}
 	}
-	text := strings.TrimRight(data, "\x1a") // the end-of-file mark of DOS tools
+	text := strings.TrimRight(data, "\x1a")         // the end-of-file mark of DOS tools
+	text = strings.ReplaceAll(text, "\r\x00", "\r") // as telnet sends a carriage return
 	if strings.ContainsRune(text, 0) {
 		return File{}, problem.At(name, 0, "%v", errNotText)
+	}
+	if strings.Contains(text, "\r\x1b[K") {
+		text = erased.ReplaceAllString(text, "")
 	}
 	for _, r := range replacements {
 		text = strings.ReplaceAll(text, r[0], r[1])
 	}
 	if strings.ContainsRune(text, '\x1b') {
-		text = regexp.MustCompile(`\x1b(\[[0-9;?]*[A-Za-z]|\][^\a\n]*\a)`).ReplaceAllString(text, "")
+		text = escape.ReplaceAllString(text, "")
 	}
 	if strings.Contains(text, "--More--") || strings.Contains(text, "---(more") {
 		text = pager.ReplaceAllString(text, "")
 	}
 	return File{Name: name, Text: withoutPrompts(text), Session: text}, nil
 }
+
+// erased matches what a terminal no longer shows once the cursor has gone back and cleared the line, such as the prompt
+// of less.
+var erased = regexp.MustCompile(`[^\r\n]*\r\x1b\[K`)
+
+// escape matches a terminal's commands: colours and moves, a window's title, a character set, and the keypad's modes.
+var escape = regexp.MustCompile(`\x1b(\[[0-9;?]*[A-Za-z]|\][^\a\x1b\n]*(\a|\x1b\\)|[()][0B]|[=>78])`)
 
 // pager matches what a pager prints at the foot of a screen, and the backspaces that rub it out.
 var pager = regexp.MustCompile(`(?m)^( --More-- ?|--More--|---\(more( \d+%)?\)---)(\(\d+%\))?( ?\x08+ +\x08+|\x08*)`)

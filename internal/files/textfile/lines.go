@@ -11,8 +11,11 @@ type Line struct {
 	Words  []string // valid until the next line
 }
 
+// mostWords is more than a line of any format has, even one that lists every switch.
+const mostWords = 1 << 20
+
 // Lines splits the file into words, leaving out blank lines and comments, which begin with a word
-// that starts with #.
+// that starts with #. In a line of too many words, the last word is the whole line, which no format accepts.
 func (f File) Lines() iter.Seq[Line] {
 	return func(yield func(Line) bool) {
 		var line Line
@@ -21,6 +24,10 @@ func (f File) Lines() iter.Seq[Line] {
 			line.Words = line.Words[:0]
 			for word := range strings.FieldsSeq(text) {
 				if word[0] == '#' {
+					break
+				}
+				if len(line.Words) == mostWords {
+					line.Words = append(line.Words, text)
 					break
 				}
 				line.Words = append(line.Words, word)

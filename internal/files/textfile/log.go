@@ -26,6 +26,21 @@ func ReadLog(path string) (File, error) {
 	return clean(path, withoutHoles(data))
 }
 
+// ReadAny is Read, but also takes a file with holes if isLog accepts the rest of it.
+func ReadAny(path string, isLog func(File) bool) (File, error) {
+	data, err := readAll(path, int64(limit.FileSize))
+	if err != nil {
+		return File{}, Fault(path, err)
+	}
+	file, err := clean(path, data)
+	if IsNotText(err) && limit.CheckFirstMemory(textNeed(2*len(data))) == nil {
+		if log, logErr := clean(path, withoutHoles(data)); logErr == nil && isLog(log) {
+			return log, nil
+		}
+	}
+	return file, err
+}
+
 // withoutHoles ends a line that a hole cuts short, since what follows is from another write. It leaves the NUL bytes
 // of UTF-16 and of binary data.
 func withoutHoles(data string) string {
@@ -35,7 +50,11 @@ func withoutHoles(data string) string {
 	if enc := encodingOf(data); enc != nil && enc != charmap.Windows1252 {
 		return data
 	}
+	if isBinary(data) {
+		return data
+	}
 	var text strings.Builder
+	text.Grow(len(data) - strings.Count(data, "\x00"))
 	isInLine := false
 	for part := range strings.FieldsFuncSeq(data, func(r rune) bool { return r == 0 }) {
 		if isInLine && part[0] != '\n' && part[0] != '\r' {
@@ -44,20 +63,17 @@ func withoutHoles(data string) string {
 		text.WriteString(part)
 		isInLine = !strings.HasSuffix(part, "\n")
 	}
-	if isBinary(text.String()) {
-		return data
-	}
 	return text.String()
 }
 
-// isBinary goes by the control characters that no terminal acts on. A tenth of random bytes are such.
+// isBinary goes by the control characters that no terminal acts on, holes aside. A tenth of random bytes are such.
 func isBinary(data string) bool {
 	const mostInText = 0.01
 	controls := 0
 	for i := range len(data) {
-		if data[i] < ' ' && strings.IndexByte("\a\b\t\n\v\f\r\x1a\x1b", data[i]) < 0 {
+		if data[i] < ' ' && strings.IndexByte("\x00\a\b\t\n\v\f\r\x1a\x1b", data[i]) < 0 {
 			controls++
 		}
 	}
-	return float64(controls) > mostInText*float64(len(data))
+	return float64(controls) > mostInText*float64(len(data)-strings.Count(data, "\x00"))
 }

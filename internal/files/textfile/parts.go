@@ -26,3 +26,16 @@ func (f File) ValuesNeed(separators string, bytesEach float64) limit.Need {
 	}
 	return limit.Each(count, "values", bytesEach)
 }
+
+// CheckLines is for a reader that cuts each line into words and keeps something of it. It refuses a line that is too
+// long for that, and more lines than there is room for.
+func (f File) CheckLines(bytesEach float64) error {
+	number := 0
+	for line := range strings.Lines(f.Text) {
+		number++
+		if len(line) > int(limit.LineSize) {
+			return f.Errorf(number, "this line is longer than the limit of %v", limit.LineSize)
+		}
+	}
+	return f.CheckMemory(f.LinesNeed(bytesEach))
+}

@@ -80,7 +80,12 @@ func readAll(path string, most int64) (string, error) {
 		allowed = int64(limit.PipeSize)
 		beyond = errLongPipe
 	}
-	data, err := readAtMost(file, info.Size(), allowed, beyond)
+	buffered := bufio.NewReader(file)
+	// An endless device gives itself away at once. A file that begins so may be a log with a hole.
+	if head, _ := buffered.Peek(64); !info.Mode().IsRegular() && strings.Count(string(head), "\x00") == 64 {
+		return "", errNotText
+	}
+	data, err := readAtMost(buffered, info.Size(), allowed, beyond)
 	if err != nil || !strings.HasPrefix(data, gzipMagic) {
 		return data, err
 	}
@@ -90,10 +95,6 @@ func readAll(path string, most int64) (string, error) {
 // readAtMost builds the string in place, since a copy would double the memory of a large dump.
 func readAtMost(r io.Reader, expected, most int64, beyond error) (string, error) {
 	buffered := bufio.NewReaderSize(io.LimitReader(r, most+1), int(min(max(expected, 4<<10), 256<<10)))
-	// An endless device gives itself away at once.
-	if head, _ := buffered.Peek(64); strings.Count(string(head), "\x00") == 64 {
-		return "", errNotText
-	}
 	var data strings.Builder
 	data.Grow(int(expected))
 	n, err := buffered.WriteTo(&data)

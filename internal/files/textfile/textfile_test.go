@@ -51,6 +51,10 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"Markdown":               {"```yaml\n" + clean + "```\n", "\n" + clean},
 		"a switch's pager":       {strings.Replace(clean, "\n", "\n --More-- \b\b   \b\b", 1), clean},
 		"more, before an indent": {"a:\n--More--(9%)  b: 1\n", "a:\n  b: 1\n"},
+		"less":                   {"\x1b[?1h\x1b=a\r\n:\x1b[K\r\x1b[Kb\r\n\x1b[7m(END)\x1b[27m\r\x1b[K\x1b>", "a\nb\n"},
+		"tput sgr0":              {clean + "\x1b(B\x1b[m", clean},
+		"a window's title":       {"\x1b]0;box\x1b\\" + clean, clean},
+		"telnet":                 {strings.ReplaceAll(clean, "\n", "\r\x00\r\n"), clean},
 		"a pager's word stays":   {"note: --More--\n", "note: --More--\n"},
 		"a comment stays":        {"# me@box\n" + clean, "# me@box\n" + clean},
 	} {
@@ -120,4 +124,15 @@ func FuzzFromBytes(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestALineOfTooManyWordsIsNotCutUp(t *testing.T) {
+	file := File{Text: strings.Repeat("1 ", 2*mostWords)}
+	var words []string
+	for line := range file.Lines() {
+		words = line.Words
+	}
+	if len(words) != mostWords+1 || words[mostWords] != file.Text {
+		t.Errorf("got %d words", len(words))
+	}
 }

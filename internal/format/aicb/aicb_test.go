@@ -121,3 +121,16 @@ func TestTheHeaderMayBeInCapitals(t *testing.T) {
 		t.Errorf("%+v and %v", w.Job, err)
 	}
 }
+
+func TestNumbersAsASpreadsheetSavesThem(t *testing.T) {
+	const saved = "comm_type;comm_group;comm_group_size;msg_size;_elapsed_time;algbw\n" +
+		"computation;None;None;None;0,25;0,0\nall_reduce;all;4;16.777.216;None;None\n"
+	got, err := read(saved)
+	if err != nil || got.Steps[0].Compute != 250*units.Microsecond || got.Steps[1].Size != 16*units.MiB {
+		t.Errorf("%+v, %v", got.Job, err)
+	}
+	_, err = read(strings.Replace(saved, "16.777.216", "16.448", 1))
+	if err == nil || !strings.HasPrefix(err.Error(), `f:3: msg_size: the mark in "16.448" could be`) {
+		t.Errorf("an ambiguous size: %v", err)
+	}
+}

@@ -98,6 +98,10 @@ func (f *workloadFile) read() error {
 	if !found {
 		return f.Errorf(0, "has no header with the columns comm_type and msg_size")
 	}
+	const perLine = 1200 // a row, with the copies that are made as its epoch grows and becomes steps
+	if err := f.CheckLines(perLine); err != nil {
+		return err
+	}
 	f.headerLine = t.Header.Line
 	for line := range f.Lines() {
 		if line.Number >= f.headerLine {
@@ -112,9 +116,12 @@ func (f *workloadFile) read() error {
 		if strings.HasPrefix(line.Cells[0], "[") {
 			f.noteRanks(line.Cells)
 			f.stages = append(f.stages, stage{})
+			if len(f.stages) > limit.Hosts {
+				return f.Errorf(line.Line, "has more stages than the limit of %d ranks", limit.Hosts)
+			}
 			continue
 		}
-		if err := f.readRow(line, t.Header.Cells); err != nil {
+		if err := f.readRow(line, t); err != nil {
 			return err
 		}
 	}
@@ -128,13 +135,9 @@ func (f *workloadFile) noteRanks(words []string) {
 	}
 }
 
-func (f *workloadFile) readRow(line table.Row, columns []string) error {
-	cell := func(column string) string {
-		if i := position(columns, column); i >= 0 && i < len(line.Cells) && line.Cells[i] != "None" {
-			return line.Cells[i]
-		}
-		return ""
-	}
+func (f *workloadFile) readRow(line table.Row, t table.Table) error {
+	columns := t.Header.Cells
+	cell := cells{t, line.Cells}
 	if position(line.Cells, "comm_type") >= 0 { // a stage's header, which a spreadsheet may have padded
 		return nil
 	}
@@ -142,7 +145,7 @@ func (f *workloadFile) readRow(line table.Row, columns []string) error {
 		return f.Errorf(line.Line, "has only %d of the header's %d values", len(line.Cells), len(columns))
 	}
 	s := &f.stages[len(f.stages)-1]
-	commType := strings.TrimPrefix(cell("comm_type"), "CommType.")
+	commType := strings.TrimPrefix(cell.text("comm_type"), "CommType.")
 	if commType == "epoch_end" {
 		s.endEpoch()
 		return nil

@@ -11,6 +11,7 @@ import (
 
 	"github.com/sluice/sluice/internal/files/limit"
 	"github.com/sluice/sluice/internal/files/problem"
+	"github.com/sluice/sluice/internal/files/table"
 	"github.com/sluice/sluice/units"
 	"github.com/sluice/sluice/workload"
 )
@@ -59,8 +60,19 @@ type row struct {
 	line      int
 }
 
-// cells gives a line's by the name of their column. Python's None is empty.
-type cells func(column string) string
+// cells are those of one line.
+type cells struct {
+	table  table.Table
+	values []string
+}
+
+// text finds a cell by the name of its column. Python's None is empty.
+func (c cells) text(column string) string {
+	if i := position(c.table.Header.Cells, column); i >= 0 && i < len(c.values) && c.values[i] != "None" {
+		return c.values[i]
+	}
+	return ""
+}
 
 func parseRow(commType string, cell cells) (r row, err error) {
 	switch commType {
@@ -68,7 +80,7 @@ func parseRow(commType string, cell cells) (r row, err error) {
 		r.Work, err = parseComputation(cell)
 		return r, err
 	case "isend", "irecv":
-		r.handover, err = lookUp(handovers, "direction", cell("additional"))
+		r.handover, err = lookUp(handovers, "direction", cell.text("additional"))
 		if err == nil {
 			r.Size, err = parseSize(cell)
 		}
@@ -77,7 +89,7 @@ func parseRow(commType string, cell cells) (r row, err error) {
 	if r.Collective, err = lookUp(collectives, "comm_type", commType); err != nil {
 		return r, err
 	}
-	if r.Group, err = lookUp(groups, "comm_group", strings.TrimPrefix(cell("comm_group"), "CommGroup.")); err != nil {
+	if r.Group, err = lookUp(groups, "comm_group", strings.TrimPrefix(cell.text("comm_group"), "CommGroup.")); err != nil {
 		return r, err
 	}
 	members, err := parseNumber(cell, "comm_group_size", limit.Hosts)
@@ -102,19 +114,25 @@ func lookUp[T any](values map[string]T, what, name string) (T, error) {
 
 // parseNumber gives 0 for an empty cell.
 func parseNumber(cell cells, column string, most float64) (float64, error) {
-	if cell(column) == "" {
+	if cell.text(column) == "" {
 		return 0, nil
 	}
-	value, err := strconv.ParseFloat(cell(column), 64)
+	// A size may have decimals too, since AICB divides it among ranks.
+	digits, err := cell.table.Number(cell.text(column), false)
+	if err != nil {
+		return 0, fmt.Errorf("%s: the mark in %q could be for decimals or for thousands; write it without grouping, "+
+			"or with a fourth decimal", column, cell.text(column))
+	}
+	value, err := strconv.ParseFloat(digits, 64)
 	if err != nil || math.IsNaN(value) || value < 0 || value > most {
-		return 0, fmt.Errorf("%s: %q is not a number from 0 to %.0f", column, problem.Clip(cell(column)), most)
+		return 0, fmt.Errorf("%s: %q is not a number from 0 to %.0f", column, problem.Clip(cell.text(column)), most)
 	}
 	return value, nil
 }
 
 // parseSize gives an empty message a byte, since the ranks still have to meet.
 func parseSize(cell cells) (units.Bytes, error) {
-	if cell("msg_size") == "" {
+	if cell.text("msg_size") == "" {
 		return 0, errors.New("msg_size is missing")
 	}
 	size, err := parseNumber(cell, "msg_size", float64(mostBytes))
@@ -125,14 +143,14 @@ func parseSize(cell cells) (units.Bytes, error) {
 func parseComputation(cell cells) (w workload.Work, err error) {
 	// AICB's profiler writes nanoseconds into a workload. The log of a run, which has bandwidths, is in milliseconds.
 	unit := units.Nanosecond
-	if cell("algbw") != "" {
+	if cell.text("algbw") != "" {
 		unit = units.Millisecond
 	}
-	if cell("_elapsed_time") != "" {
+	if cell.text("_elapsed_time") != "" {
 		elapsed, err := parseNumber(cell, "_elapsed_time", float64(longestCompute/unit))
 		return workload.Work{Compute: units.Time(elapsed*float64(unit/units.Nanosecond)) * units.Nanosecond}, err
 	}
-	shapes := cell("msg_size")
+	shapes := cell.text("msg_size")
 	left, right, _ := strings.Cut(strings.Trim(shapes, "()"), ") (")
 	columns := strings.Fields(right)
 	flops := 2.0 // a multiplication and an addition

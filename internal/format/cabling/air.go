@@ -10,6 +10,7 @@ import (
 
 	"github.com/sluice/sluice/internal/device/site"
 	"github.com/sluice/sluice/internal/files/textfile"
+	"github.com/sluice/sluice/internal/format/jsonstream"
 )
 
 var (
@@ -33,6 +34,9 @@ type airTopology struct {
 }
 
 func (p *listing) readAir() error {
+	if err := jsonstream.CheckMemory(p.file); err != nil {
+		return err
+	}
 	text := straightQuotes(p.file.Text)
 	var topology airTopology
 	if err := json.Unmarshal([]byte(text), &topology); err != nil {

@@ -205,12 +205,23 @@ func TestFaultsNameTheirFileAndNode(t *testing.T) {
 		"does not name its peer in comm_dst":        one(nodeOf(1, sendNode, integer("comm_size", 1))),
 		"comm_dst is 1, and there is no file":       one(nodeOf(1, sendNode, integer("comm_size", 1), integer("comm_dst", 1))),
 		"w.json:2: not a file of groups":            {"w.0.et": grouped, "w.json": "{\n\"g\": [0,]}"},
+		"w.json:3: not a file of groups":            {"w.0.et": grouped, "w.json": "{\n\n\"g\": [\"0\"]}"},
+		"limit of 10000 attributes":                 one(nodeOf(1, computeNode, strings.Repeat(onCPU, mostAttributes+1))),
+		"limit of 1000000 dependencies":             one(nodeOf(1, computeNode, after(nodeDataDependencies, make([]byte, mostDependencies+1)...))),
 		"has several files of groups":               {"w.0.et": grouped, "a.json": `{"g": [0]}`, "b.json": `{"g": [0]}`},
 		`w.json: group "g" needs 3 ranks`:           {"w.0.et": grouped, "w.1.et": grouped, "w.json": `{"g": [0, 2]}`},
 	} {
 		if _, _, err := files.read(t, workload.Chakra{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
+	}
+}
+
+func TestADamagedFileOfGroupsIsNotPassedOverInSilence(t *testing.T) {
+	files := folder{"w.0.et": header + collectiveOf(1, 0, 8, inGroup("0")), "w.json": `{"0": [0],}`}
+	_, origins, err := files.read(t, workload.Chakra{})
+	if err != nil || len(origins.Warnings) != 1 || !strings.Contains(origins.Warnings[0].Error(), "w.json:1: not a file") {
+		t.Errorf("%v, %v", origins.Warnings, err)
 	}
 }
 

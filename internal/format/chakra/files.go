@@ -31,6 +31,8 @@ type files struct {
 	ranks          []string // the path of each
 	json           []string // that may hold its groups
 	passedOver     []string // why each of those that were tried does not
+	// namesakeFault is why the one that is named as the trace is does not.
+	namesakeFault *problem.Problem
 }
 
 // list takes a folder with one trace, or any file of a trace.

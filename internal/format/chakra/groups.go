@@ -14,6 +14,7 @@ import (
 	"github.com/sluice/sluice/internal/files/problem"
 	"github.com/sluice/sluice/internal/files/textfile"
 	"github.com/sluice/sluice/internal/files/wording"
+	"github.com/sluice/sluice/internal/format/jsonstream"
 )
 
 // group is a process group. One with no ranks has all.
@@ -31,19 +32,31 @@ type groups map[string]group
 
 // parseGroups reads a file such as {"1": [0, 1], "2": [2, 3]}.
 func parseGroups(file textfile.File) (groups, error) {
+	if err := jsonstream.CheckMemory(file); err != nil {
+		return nil, err
+	}
 	var ranks map[string][]int
 	if err := json.Unmarshal([]byte(file.Text), &ranks); err != nil || len(ranks) == 0 {
-		line := 0
-		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-			line = 1 + strings.Count(file.Text[:syntax.Offset], "\n")
-		}
-		return nil, file.Errorf(line, `not a file of groups, such as {"1": [0, 1], "2": [2, 3]}`)
+		return nil, groupsFault(file, err)
 	}
 	all := groups{}
 	for name := range ranks {
 		all[name] = group{Name: name, Ranks: ranks[name], file: file.Name}
 	}
 	return all, nil
+}
+
+// groupsFault says where and why a file's JSON is not that of groups.
+func groupsFault(file textfile.File, err error) error {
+	const refusal = `not a file of groups, such as {"1": [0, 1], "2": [2, 3]}`
+	lineAt := func(offset int64) int { return 1 + strings.Count(file.Text[:min(int(offset), len(file.Text))], "\n") }
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return file.Errorf(lineAt(syntax.Offset), "%s: %v", refusal, syntax)
+	}
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return file.Errorf(lineAt(wrong.Offset), "%s: unexpected %s", refusal, problem.Clip(wrong.Value))
+	}
+	return file.Errorf(0, "%s", refusal)
 }
 
 func readGroups(path string) (groups, error) {
@@ -69,6 +82,9 @@ func (f *files) findGroups() (groups, error) {
 		case err != nil:
 			textfile.Disregard(path)
 			f.passedOver = append(f.passedOver, err.Error())
+			if fault, isLocated := errors.AsType[*problem.Problem](err); isLocated && path == namesake {
+				f.namesakeFault = fault
+			}
 		case path == namesake:
 			return all, nil
 		default:
@@ -90,6 +106,10 @@ func (all groups) addMetadata(values []byte, file string) (renamed map[string]st
 	const wrapping = len(`['`)
 	if len(values) < 2*wrapping || !bytes.Contains(values, []byte("pg_name")) {
 		return nil, nil
+	}
+	const perValue = 200 // a group of one key, with the copies that are made as the list grows
+	if err := limit.CheckFirstMemory(limit.Each(bytes.Count(values, []byte(",")), "values", perValue)); err != nil {
+		return nil, err
 	}
 	var listed []group
 	if err := json.Unmarshal(values[wrapping:len(values)-wrapping], &listed); err != nil {

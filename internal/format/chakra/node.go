@@ -2,6 +2,7 @@ package chakra
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"strconv"
 
@@ -43,7 +44,17 @@ const (
 	collectiveNode
 )
 
-var errDamaged = errors.New("not a protobuf message")
+// These are far more than a node has. Each takes many times the memory of its bytes in the file.
+const (
+	mostAttributes   = 10_000
+	mostDependencies = 1_000_000
+)
+
+var (
+	errDamaged             = errors.New("not a protobuf message")
+	errTooManyAttributes   = fmt.Errorf("a node has more than the limit of %d attributes", mostAttributes)
+	errTooManyDependencies = fmt.Errorf("a node has more than the limit of %d dependencies", mostDependencies)
+)
 
 // node is one message of a trace. Its slices are valid until the next is decoded.
 type node struct {
@@ -140,20 +151,33 @@ func (n *node) decode(message []byte) error {
 // appendIDs takes a packed list, or one item of a list that is not packed.
 func appendIDs(ids []uint64, f field) ([]uint64, error) {
 	if f.kind == protowire.VarintType {
-		return append(ids, f.value), nil
+		return appendID(ids, f.value)
 	}
 	for packed := f.bytes; len(packed) > 0; {
 		id, length := protowire.ConsumeVarint(packed)
 		if length < 0 {
 			return nil, errDamaged
 		}
-		ids = append(ids, id)
+		var err error
+		if ids, err = appendID(ids, id); err != nil {
+			return nil, err
+		}
 		packed = packed[length:]
 	}
 	return ids, nil
 }
 
+func appendID(ids []uint64, id uint64) ([]uint64, error) {
+	if len(ids) == mostDependencies {
+		return nil, errTooManyDependencies
+	}
+	return append(ids, id), nil
+}
+
 func (n *node) addAttribute(message []byte) error {
+	if len(n.attributes) == mostAttributes {
+		return errTooManyAttributes
+	}
 	var a attribute
 	err := eachField(message, func(f field) error {
 		switch {

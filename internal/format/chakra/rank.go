@@ -125,7 +125,12 @@ func (f *rankFile) count(dependencies int) error {
 	if f.operations > limit.Flows {
 		return problem.At(f.name, 0, "takes the trace past the limit of %d operations", limit.Flows)
 	}
-	if err := limit.CheckFirstMemory(limit.Operations(f.operations), limit.Dependencies(f.dependencies)); err != nil {
+	// Until it is sorted, this file is kept in lists of its own, which are copied as they grow.
+	const perNode, perDependency = 400, 24
+	err := limit.CheckFirstMemory(limit.Operations(f.operations), limit.Dependencies(f.dependencies),
+		limit.Each(len(f.nodes), "nodes of one rank", perNode),
+		limit.Each(len(f.awaited), "dependencies of one rank", perDependency))
+	if err != nil {
 		return problem.At(f.name, 0, "%v", err)
 	}
 	return nil

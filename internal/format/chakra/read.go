@@ -75,7 +75,11 @@ func Read(j *workload.Job, key string, origins *problem.Origins) error {
 		origins.Warnings = append(origins.Warnings, problem.At(t.spec.Path, 0,
 			"STAGE's sizes count elements, which are taken to be BF16; a job's chakra.element_size changes that"))
 	}
-	return t.nameGroups(j, &found, origins)
+	if fault := found.namesakeFault; fault != nil {
+		fault.Cause += "; it is passed over"
+		origins.Warnings = append(origins.Warnings, fault)
+	}
+	return t.nameGroups(j, key, &found, origins)
 }
 
 func (t *trace) readRank(rank int, path string) (operations []workload.Operation, ids []int32, err error) {
@@ -92,7 +96,7 @@ func (t *trace) readRank(rank int, path string) (operations []workload.Operation
 }
 
 // nameGroups gives a job the groups that its collectives use, unless it has its own of that name.
-func (t *trace) nameGroups(j *workload.Job, found *files, origins *problem.Origins) error {
+func (t *trace) nameGroups(j *workload.Job, key string, found *files, origins *problem.Origins) error {
 	users := map[string][]*workload.Operation{}
 	for _, rank := range j.Schedule {
 		for i := range rank.Operations {
@@ -118,6 +122,7 @@ func (t *trace) nameGroups(j *workload.Job, found *files, origins *problem.Origi
 				span, t.ranks)
 		case len(g.Ranks) > 0 && name != "":
 			ranks[name] = g.Ranks
+			origins.Set(key+".groups."+name, g.file, 0)
 			continue
 		}
 		for _, op := range users[name] {

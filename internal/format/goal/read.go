@@ -34,6 +34,7 @@ type reader struct {
 	ranks     []workload.Rank
 	rankLines []int32
 	block     block
+	room      int // for so many operations
 }
 
 // Read returns the ranks of a schedule. Origins gets the line of every operation, below the key
@@ -45,7 +46,7 @@ func Read(file textfile.File, key string, origins *problem.Origins) ([]workload.
 	}
 	nextPiece, stop := iter.Pull2(file.Pieces())
 	defer stop()
-	r := reader{scanner: scanner{file: file, line: 1, nextPiece: nextPiece}}
+	r := reader{scanner: scanner{file: file, line: 1, nextPiece: nextPiece}, room: room}
 	r.block.operations = make([]workload.Operation, 0, room)
 	r.readHeader()
 	origins.Forget(key)

@@ -53,6 +53,12 @@ func (r *reader) readDependency(waiter string, onStart bool) {
 		r.expected("a label")
 	}
 	r.block.depend(waiter, awaited, onStart, r.line)
+	// The size of the file did not tell how many name a label that has not come. Those are kept with both labels.
+	const perEarly = 300
+	if early := len(r.block.early); early > 0 && r.err == nil {
+		need := limit.Each(early, "dependencies on labels that have not come", perEarly)
+		r.err = r.file.CheckMemory(limit.Operations(r.room), need)
+	}
 }
 
 // takeAny takes the first of some tokens that comes next. It is empty if none does.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/sluice/sluice/internal/files/problem"
 	"github.com/sluice/sluice/internal/files/textfile"
+	"github.com/sluice/sluice/internal/format/jsonstream"
 	"github.com/sluice/sluice/workload"
 )
 
@@ -32,8 +33,17 @@ func PathOf(name string) string {
 // pythonNumber matches those that Python writes and JSON lacks. No size is one.
 var pythonNumber = regexp.MustCompile(`\b(Infinity|NaN)\b`)
 
-// asZero keeps the length, so that an error's offset still gives its line.
-func asZero(number string) string { return "0" + strings.Repeat(" ", len(number)-1) }
+// withoutPythonNumbers makes each a fraction, which is refused as a size. It keeps the length, so that an error's
+// offset still gives its line.
+func withoutPythonNumbers(text string) string {
+	const fraction = "0.5"
+	if !strings.Contains(text, "Infinity") && !strings.Contains(text, "NaN") {
+		return text
+	}
+	return pythonNumber.ReplaceAllStringFunc(text, func(number string) string {
+		return fraction + strings.Repeat(" ", len(number)-len(fraction))
+	})
+}
 
 // config is the keys of one model. Its methods keep the first error.
 type config struct {
@@ -45,8 +55,11 @@ type config struct {
 // Read takes the file of a decoder-only transformer, or of a model that has one as its text_config. It warns of what
 // the shape cannot hold at that length of sequence.
 func Read(file textfile.File, sequence int, warn func(*problem.Problem)) (*workload.Shape, error) {
+	if err := jsonstream.CheckMemory(file); err != nil {
+		return nil, err
+	}
 	c := &config{file: file}
-	err := json.Unmarshal([]byte(pythonNumber.ReplaceAllStringFunc(file.Text, asZero)), &c.keys)
+	err := json.Unmarshal([]byte(withoutPythonNumbers(file.Text)), &c.keys)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		return nil, file.Errorf(c.lineAt(int(syntax.Offset)), "is not JSON: %v", syntax)
 	}

@@ -86,6 +86,7 @@ func TestWhatCannotBeReadIsRefusedWithItsLine(t *testing.T) {
 		`{"hidden_size": 8}`:         "has no num_hidden_layers",
 		withKeys(`"head_dim": "64"`): "config.json:3: head_dim must be one whole number",
 		withKeys(`"architectures": ["BertForMaskedLM"]`):   "config.json:3: BertForMaskedLM shows",
+		withKeys(`"head_dim": NaN`):                        "config.json:3: head_dim must be one whole number",
 		withKeys(`"mamba_d_state": 16`):                    "config.json:3: mamba_d_state shows",
 		withKeys(`"layer_types": ["linear_attention"]`):    "config.json:3: layer_types shows",
 		withKeys(`"attn_type_list": [0, 1]`):               "config.json:3: attn_type_list shows",

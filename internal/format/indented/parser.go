@@ -62,6 +62,10 @@ var otherModes = []string{
 var subModes = []string{"hsrp", "vrrp", "vrrpv3", "vrrp-group", "evpn"}
 
 func parse(file textfile.File, system site.System) (*config, error) {
+	const perLine = 400 // for one that is not understood, and so is kept whole
+	if err := file.CheckLines(perLine); err != nil {
+		return nil, err
+	}
 	p := &parser{config: &config{
 		dialect: dialects[system],
 		file:    file,

@@ -266,6 +266,11 @@ func (e *policyEditor) enterClass(c *command) error {
 	if e.class = e.find(name); e.class != nil {
 		return nil
 	}
+	// Classes are searched one by one, and a switch takes a few hundred.
+	const mostClasses = 4096
+	if len(e.classes) == mostClasses {
+		return fmt.Errorf("a policy map may have at most %d classes", mostClasses)
+	}
 	e.class = &policyClass{name: name, from: c.quote()}
 	next := defaultClass
 	if c.accept("insert-before") {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/sluice/sluice/internal/device/site"
+	"github.com/sluice/sluice/internal/files/limit"
 	"github.com/sluice/sluice/internal/files/textfile"
 )
 
@@ -43,8 +44,27 @@ func Read(file textfile.File, system site.System) (site.Part, error) {
 	if err != nil {
 		return site.Part{}, err
 	}
+	if err := c.checkUnread(); err != nil {
+		return site.Part{}, err
+	}
 	device := newResolver(c).device()
 	return site.Part{Devices: []*site.Device{device}, Notes: c.notes}, nil
+}
+
+// checkUnread bounds the time of listing the ports' lines that were not understood, each of which is looked for among
+// those before it.
+func (c *config) checkUnread() error {
+	const most = 30 * limit.Ports
+	count := 0
+	for _, byName := range []map[string]*settings{c.ports, c.channels, c.profiles, c.interfaceProfiles} {
+		for _, s := range byName {
+			count += len(s.unread)
+		}
+	}
+	if count > most {
+		return c.file.Errorf(0, "its ports have more than the limit of %d lines that are not understood", most)
+	}
+	return nil
 }
 
 // config is what a file says, before any default is applied.

@@ -10,6 +10,9 @@ import (
 	"github.com/sluice/sluice/internal/files/limit"
 )
 
+// mostGroups bounds the time of expanding, since each statement is looked for in every group.
+const mostGroups = 2000
+
 // source is a node of the file that says something of a place in the configuration.
 type source struct {
 	*node
@@ -31,10 +34,12 @@ func expand(root *node) (expanded *node, undefined []*node) {
 	return expanded, e.undefined
 }
 
+// asPath rewrites a pattern or a name for path.Match, whose star stops at a slash.
+var asPath = strings.NewReplacer("/", "|", "[!", "[^")
+
 // matches reports whether a name fits a pattern of the shell. A star matches a slash too.
 func matches(pattern, name string) bool {
-	plain := strings.NewReplacer("/", "|", "[!", "[^")
-	isMatch, _ := path.Match(plain.Replace(pattern), plain.Replace(name))
+	isMatch, _ := path.Match(asPath.Replace(pattern), asPath.Replace(name))
 	return isMatch
 }
 

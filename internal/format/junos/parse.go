@@ -30,6 +30,10 @@ type opening struct {
 }
 
 func parse(file textfile.File) (*parser, error) {
+	const perLine = 400 // the nodes of a statement, as written and as expanded
+	if err := file.CheckLines(perLine); err != nil {
+		return nil, err
+	}
 	p := &parser{file: file, root: &node{rule: grammar}}
 	p.level = p.root
 	s := scanner{text: cmp.Or(file.Session, file.Text), line: 1}
@@ -42,6 +46,10 @@ func parse(file textfile.File) (*parser, error) {
 		case len(s.words) > 0:
 			p.declare(s.statement)
 		}
+		if crowded := p.root.crowded; crowded != nil {
+			return nil, file.Errorf(s.statement.line, "%s has more than the limit of %d entries",
+				problem.Clip(joinWords(crowded.path())), mostBelow)
+		}
 		if s.end == '}' {
 			p.open = p.open[:len(p.open)-1]
 		}
@@ -51,6 +59,8 @@ func parse(file textfile.File) (*parser, error) {
 		return nil, file.Errorf(s.statement.line, "a string or a comment has no end, so the file is cut off")
 	case len(p.open) > 0:
 		return nil, file.Errorf(p.open[0].line, "this brace is never closed, so the file is cut off")
+	case len(p.root.at("groups").all()) > mostGroups:
+		return nil, file.Errorf(p.root.at("groups").line, "has more than the limit of %d groups", mostGroups)
 	case len(p.root.children) == 0 && p.unread == nil:
 		return nil, file.Errorf(0, "has no host-name, interfaces or class-of-service of Junos; "+
 			"give all of show configuration")
@@ -220,6 +230,9 @@ func (n *node) assign(words []string, line int) (rest []string) {
 	for _, value := range values {
 		if n.rule.shape != hasSet || !slices.Contains(n.values, value) {
 			n.values = append(n.values, value)
+		}
+		if n.noteCrowding() {
+			break
 		}
 	}
 	return rest

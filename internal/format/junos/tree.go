@@ -17,6 +17,25 @@ type node struct {
 	inactive bool
 	// sources are, in an expanded tree, the nodes of the file that this one stands for.
 	sources []*node
+	// crowded is, in the root, a node with more than mostBelow children or values.
+	crowded *node
+}
+
+// mostBelow is more than the 16,386 units that an interface may have. Children and values are searched one by one, so
+// the time goes with the square of their number.
+const mostBelow = 20_000
+
+// noteCrowding tells the root if a node has too much.
+func (n *node) noteCrowding() (isCrowded bool) {
+	if len(n.children)+len(n.values) <= mostBelow {
+		return false
+	}
+	root := n
+	for root.parent != nil {
+		root = root.parent
+	}
+	root.crowded = n
+	return true
 }
 
 // at follows a path.
@@ -72,6 +91,7 @@ func (n *node) add(word string, r *rule, line int) *node {
 	if child == nil {
 		child = &node{word: word, line: line, rule: r, parent: n}
 		n.children = append(n.children, child)
+		n.noteCrowding()
 	}
 	return child
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sluice/sluice/internal/files/limit"
 	"github.com/sluice/sluice/internal/files/problem"
 	"github.com/sluice/sluice/internal/files/textfile"
 	"github.com/sluice/sluice/internal/format/transcript"
@@ -47,7 +48,7 @@ var clues = []string{
 
 // clueLines gives the text from the start of the first line with each clue.
 func clueLines(text string) (starts []string) {
-	const enough = 256 // bytes, for the longest heading or the first keys of JSON
+	const enough = 1024 // bytes, for the longest heading or the first keys of JSON, with lines padded to a screen
 	for _, clue := range clues {
 		if at := strings.Index(text, clue); at >= 0 {
 			start := max(strings.LastIndexByte(text[:at], '\n')+1, at-enough)
@@ -74,6 +75,10 @@ func isSign(text string) bool {
 // Read gives a table for each device that the file has an answer of. A neighbour that is listed twice, as in a
 // summary and in detail, is given once.
 func Read(file textfile.File) ([]Table, error) {
+	const perLine = 200 // its place in an answer, and its share of a neighbour
+	if err := file.CheckLines(perLine); err != nil {
+		return nil, err
+	}
 	answers, _ := transcript.Split(file)
 	r := reader{index: map[string]int{}}
 	for i := range answers {
@@ -104,7 +109,7 @@ type reader struct {
 
 func (r *reader) readAnswer() error {
 	switch text := r.answer.Text; {
-	case jsonSign.MatchString(text):
+	case strings.Contains(text, "{") && jsonSign.MatchString(text):
 		return r.readJSON()
 	case strings.Contains(text, "<lldp"):
 		return r.readXML()
@@ -121,6 +126,9 @@ func (r *reader) table() *Table {
 	return &r.tables[r.index[r.device]]
 }
 
+// mostNeighbours allows for ports that hear several, and for a log that lists them again and again.
+const mostNeighbours = 16 * limit.Ports
+
 var unstated = regexp.MustCompile(`(?i)^(-|null|n/a|not advertised|not received)$`)
 
 // add takes a neighbour whose line is that of the answer.
@@ -136,8 +144,11 @@ func (r *reader) add(n Neighbour) error {
 		n.System = start
 		n.MayBeCut = true
 	}
-	n.Line = r.answer.Line(n.Line)
 	table := r.table()
+	if len(table.Neighbours) == mostNeighbours {
+		return r.answer.Errorf(n.Line, "one device has more than the limit of %d neighbours", mostNeighbours)
+	}
+	n.Line = r.answer.Line(n.Line)
 	table.Neighbours = append(table.Neighbours, n)
 	return nil
 }

@@ -175,6 +175,18 @@ func TestEachFormGivesTheSameNeighbours(t *testing.T) {
 	}
 }
 
+func TestBlankSpaceChangesNothing(t *testing.T) {
+	padding := strings.Repeat(" ", 132) + "\n"
+	padded := strings.Join([]string{"{", `"lldp": [`, "{", `"interface": [`,
+		`{"name": "eth0", "chassis": [{"name": "leaf1"}], "port": [{"id": "swp1"}]}]}]}`}, padding)
+	withFormFeed := "Port Neighbor Device ID Neighbor Port ID TTL\n\f\neth0 leaf1 swp1 120\n"
+	for _, text := range []string{padded, withFormFeed} {
+		if tables, err := read(t, text); err != nil || describe(tables) != ": eth0 to leaf1 swp1;" {
+			t.Errorf("%.20q: got %q, %v", text, describe(tables), err)
+		}
+	}
+}
+
 func TestRepliesOfSeveralHostsStayApart(t *testing.T) {
 	tables, err := read(t, "a: lldp.eth0.via=LLDP\nb: lldp.eth0.via=LLDP\nb: lldp.eth0.chassis.name=leaf2\n"+
 		"a: lldp.eth0.chassis.name=leaf1\na: lldp.eth0.port.ifname=swp1\nb: lldp.eth0.port.ifname=swp2\n")

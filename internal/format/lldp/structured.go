@@ -9,6 +9,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/sluice/sluice/internal/format/jsonstream"
 )
 
 func (r *reader) lineAt(offset int) int {
@@ -50,6 +52,10 @@ var neighbourElements = map[string]string{
 }
 
 func (r *reader) readXML() error {
+	const perElement = 128 // the decoder keeps each that is open
+	if err := r.answer.CheckMemory(r.answer.ValuesNeed("<", perElement)); err != nil {
+		return err
+	}
 	start := strings.Index(r.answer.Text, "<lldp")
 	r.takePrompt(r.answer.Text[:start])
 	linesBefore := r.lineAt(start) - 1
@@ -93,6 +99,9 @@ var jsonLists = []string{"lldp", "lldpNeighbors", "TABLE_nbor", "TABLE_nbor_deta
 
 // readJSON reads lldpctl -f json and -f json0, and the JSON of EOS and NX-OS.
 func (r *reader) readJSON() error {
+	if err := jsonstream.CheckMemory(r.answer.File); err != nil {
+		return err
+	}
 	text := r.answer.Text
 	start := max(0, strings.IndexByte(text, '{'))
 	r.takePrompt(text[:start])

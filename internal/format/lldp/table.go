@@ -122,7 +122,7 @@ func (t *textReader) readRow(line string, number int) (isRow bool, err error) {
 	nameComesFirst := r.columns[0].field == system
 	listsAllPorts := r.columns[0].heading == "Interface"
 	switch {
-	case strings.Trim(line, "- \t") == "":
+	case strings.Trim(strings.Join(words, ""), "-") == "":
 		return true, nil
 	case listsAllPorts && !r.hasNeighbour(line):
 		return true, nil

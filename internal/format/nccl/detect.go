@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/sluice/sluice/internal/files/limit"
 	"github.com/sluice/sluice/internal/files/textfile"
 )
 
@@ -24,6 +25,11 @@ func Detect(file textfile.File) bool {
 	return false
 }
 
+// ReadFile is textfile.Read for a file that may be a log of NCCL or of nccl-tests, and so may have holes.
+func ReadFile(path string) (textfile.File, error) {
+	return textfile.ReadAny(path, func(file textfile.File) bool { return Detect(file) || IsLog(file) })
+}
+
 // Failure is a line in which a program says that it failed, or that its results were wrong.
 type Failure struct {
 	Line    int
@@ -42,7 +48,7 @@ func FirstFailure(file textfile.File) *Failure {
 		if strings.Contains(line, "nThread ") {
 			setup.Devices = nil // of an earlier run
 		}
-		if strings.Contains(line, "Rank ") {
+		if strings.Contains(line, "Rank ") && len(setup.Devices) < limit.Hosts {
 			setup.addDevice(line, number)
 		}
 		if !strings.Contains(line, " failure") && !strings.Contains(line, "FAILED") {

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/sluice/sluice/internal/files/limit"
 	"github.com/sluice/sluice/internal/files/problem"
 	"github.com/sluice/sluice/internal/files/textfile"
 	"github.com/sluice/sluice/internal/traffic/collective"
@@ -34,6 +35,7 @@ type scanner struct {
 	file     textfile.File
 	tables   []*table
 	warnings []*problem.Problem
+	rows     int // in all tables
 
 	setup   *Setup
 	heading heading
@@ -57,11 +59,17 @@ var (
 )
 
 func (s *scanner) scan() error {
+	if err := s.file.CheckLines(0); err != nil { // most lines of a log leave nothing behind
+		return err
+	}
 	number := 0
 	for line := range strings.Lines(s.file.Session) {
 		number++
 		if err := s.take(withoutNoise(line), number); err != nil {
 			return err
+		}
+		if len(s.setup.Devices) > limit.Hosts {
+			return s.file.Errorf(number, "lists more than the limit of %d ranks", limit.Hosts)
 		}
 		s.setup.take(line, number)
 	}
@@ -158,6 +166,11 @@ func (s *scanner) addRank(match []string) {
 }
 
 func (s *scanner) addRow(words []string, number int) error {
+	const perRow = 1200 // with its comparison and its line in the report
+	s.rows++
+	if err := s.file.CheckMemory(limit.Each(s.rows, "rows", perRow)); err != nil {
+		return err
+	}
 	s.begun = nil
 	row, err := parseRow(words, slices.Contains(s.heading.columns, "root"))
 	switch {
