@@ -214,3 +214,14 @@ func FuzzRead(f *testing.F) {
 		}
 	})
 }
+
+func TestARowDoesNotTakeTheFiguresOfAnother(t *testing.T) {
+	const begun = "# Collective test starting: all_reduce_perf\n8000 2000 float sum -1 20.0 0.40 0.40 0\n" +
+		"16000 4000 float sum -1\n"
+	for rest, rows := range map[string]int{"32.0 0.50 0.50 0\n": 2, "64.0 1.00 1.00 0\n": 1} {
+		tests, warnings, err := read("log", begun+rest)
+		if err != nil || len(tests[0].Rows) != rows || len(warnings) != 2-rows {
+			t.Errorf("%q: got %v, %v, %v", rest, tests, warnings, err)
+		}
+	}
+}

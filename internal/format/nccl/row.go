@@ -49,6 +49,13 @@ type printed struct {
 	checked, checkedInPlace, uncheckedInPlace bool
 }
 
+// addsUp reports whether algbw is the size over the time, as closely as they are printed.
+func (p printed) addsUp() bool {
+	const bytesPerMicrosecond = 1000 // in 1 GB/s
+	moved := float64(p.size) / bytesPerMicrosecond
+	return p.algbw.least()*p.time.least() <= moved && moved <= p.algbw.most()*p.time.most()
+}
+
 // figure is a number that printing has rounded by up to its error.
 type figure struct{ value, error float64 }
 

@@ -106,7 +106,7 @@ func (s *scanner) take(line string, number int) error {
 	}
 	if s.begun != nil {
 		if rest := figuresIn(words); rest != nil {
-			return s.addRow(append(s.begun, rest...), s.begunLine)
+			return s.continueRow(rest)
 		}
 	}
 	line = strings.Join(words, " ")
@@ -172,7 +172,7 @@ func (s *scanner) addRow(words []string, number int) error {
 		return err
 	}
 	s.begun = nil
-	row, err := parseRow(words, slices.Contains(s.heading.columns, "root"))
+	row, err := parseRow(words, s.hasRoot())
 	switch {
 	case errors.Is(err, errCutShort):
 		s.begun = words
@@ -190,6 +190,19 @@ func (s *scanner) addRow(words []string, number int) error {
 	}
 	return nil
 }
+
+// continueRow gives a row that was begun its figures, unless they are those of another. A hole in a log may take the
+// end of one row and the start of a later one.
+func (s *scanner) continueRow(rest []string) error {
+	words := slices.Concat(s.begun, rest)
+	if row, err := parseRow(words, s.hasRoot()); err == nil && !row.addsUp() {
+		s.abandonRow()
+		return nil
+	}
+	return s.addRow(words, s.begunLine)
+}
+
+func (s *scanner) hasRoot() bool { return slices.Contains(s.heading.columns, "root") }
 
 func (s *scanner) abandonRow() {
 	if s.begun != nil {
