@@ -122,8 +122,7 @@ func trial(
 // reuseMemory has a trial take the place of the run's own state, where that is hundreds of megabytes. The collector
 // would otherwise let the heap double first.
 func reuseMemory(m *model.Model) {
-	const manyQueuePairs = 50_000
-	if jobQueuePairs(m) >= manyQueuePairs {
+	if m.HasManyJobFlows() {
 		runtime.GC()
 	}
 }

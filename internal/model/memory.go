@@ -126,3 +126,9 @@ func (m *Model) workloadNeeds() []limit.Need {
 	}
 	return needs
 }
+
+// HasManyJobFlows reports whether the queue pairs of jobs, which are all open at once, are far beyond any cache.
+func (m *Model) HasManyJobFlows() bool {
+	const many = 32_768
+	return len(m.Traffic.Jobs) > 0 && m.demand.jobs.Lasting >= many
+}

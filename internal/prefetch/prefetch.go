@@ -19,3 +19,9 @@ func Behind(value any) {
 	const usualSize = 128
 	lines((*[2]unsafe.Pointer)(unsafe.Pointer(&value))[1], usualSize)
 }
+
+// As fetches as much as a Whole takes, from the address of its first field. The address may be nil, or of something else.
+func As[Whole, First any](first *First) {
+	var whole *Whole
+	lines(unsafe.Pointer(first), unsafe.Sizeof(*whole))
+}

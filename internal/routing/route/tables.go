@@ -139,15 +139,28 @@ func (t *Tables) linksToRack(node graph.NodeID, rack uint32) (links int, ok bool
 // Walk visits the ports along the path that always takes the first next hop, and reports whether
 // there is one.
 func (t *Tables) Walk(src, dst graph.NodeID, visit func(*graph.Port)) bool {
-	var space [16]uint16
 	for node := src; node != dst; {
-		hops := t.NextHops(space[:0], node, dst)
-		if len(hops) == 0 {
+		hop, ok := t.firstHop(node, dst)
+		if !ok {
 			return false
 		}
-		port := &t.graph.Ports[t.graph.PortAt(node, hops[0])]
+		port := &t.graph.Ports[t.graph.PortAt(node, hop)]
 		visit(port)
 		node = port.PeerNode
 	}
 	return true
+}
+
+// firstHop is the first of NextHops, without copying a switch's others.
+func (t *Tables) firstHop(node, dst graph.NodeID) (hop uint16, ok bool) {
+	if !t.graph.IsHost(node) {
+		if first, _ := t.Choices(t.Row(node), dst); t.hops[first] != AskAgain {
+			return t.hops[first], true
+		}
+	}
+	var space [16]uint16
+	if hops := t.NextHops(space[:0], node, dst); len(hops) > 0 {
+		return hops[0], true
+	}
+	return 0, false
 }

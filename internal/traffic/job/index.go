@@ -1,26 +1,34 @@
 package job
 
-// connectionIndex finds a connection by its ends. It has a small table for each sender, which stays in the
-// processor's cache while that rank's connections are looked up; one table of millions would miss on each.
-type connectionIndex []map[uint64]ConnectionID
+// connectionIndex finds a connection by its ends. Each sender has a small table, and an entry of that is for several
+// receivers in a row. So the tables of a large all-to-all have few entries, and stay in the processor's cache.
+type connectionIndex []map[uint64]neighbours
 
-// withinSender packs all but the sender into one word, which Go's maps hash fastest.
-func (e ends) withinSender() uint64 {
-	key := uint64(e.to)<<33 | uint64(e.family)<<17 | uint64(e.channel)<<1
+// neighbours holds one more than each ConnectionID, and zero where there is none.
+type neighbours [8]ConnectionID
+
+// place packs all but the sender into one word, which Go's maps hash fastest, and a position in its entry.
+func (e ends) place() (key uint64, position int) {
+	const receivers = len(neighbours{})
+	key = uint64(int(e.to)/receivers)<<33 | uint64(e.family)<<17 | uint64(e.channel)<<1
 	if e.isPointToPoint {
 		key |= 1
 	}
-	return key
+	return key, int(e.to) % receivers
 }
 
 func (index connectionIndex) find(e ends) (id ConnectionID, known bool) {
-	id, known = index[e.from][e.withinSender()]
-	return id, known
+	key, position := e.place()
+	held := index[e.from][key][position]
+	return held - 1, held != 0
 }
 
 func (index connectionIndex) add(e ends, id ConnectionID) {
 	if index[e.from] == nil {
-		index[e.from] = map[uint64]ConnectionID{}
+		index[e.from] = map[uint64]neighbours{}
 	}
-	index[e.from][e.withinSender()] = id
+	key, position := e.place()
+	entry := index[e.from][key]
+	entry[position] = id + 1
+	index[e.from][key] = entry
 }

@@ -92,7 +92,7 @@ func New(config Config) *Engine {
 func wheelSlots(config Config, unitCount uint64) uint64 {
 	const (
 		mostSlots   = 64      // each is scanned to find the next busy window
-		mostInboxes = 1 << 22 // 128 MB
+		mostInboxes = 1 << 22 // 64 MB
 	)
 	wanted := min(uint64(config.Reach/config.Window)+2, mostSlots)
 	inboxesPerSlot := unitCount * uint64(config.Threads)
@@ -252,6 +252,9 @@ func (e *Engine) runChunk(w *Worker, chunk int) {
 	warm := e.ran >= e.config.Cold
 	first := e.config.Chunks[chunk]
 	next := e.leading(active)
+	if w.mail != nil {
+		e.warmInbox(w, first+next)
+	}
 	if warm {
 		w.warmer.WarmState(first + next)
 	}
@@ -260,7 +263,7 @@ func (e *Engine) runChunk(w *Worker, chunk int) {
 		active &^= 1 << next
 		if active != 0 {
 			next = e.leading(active)
-			e.warmInbox(first + next)
+			e.warmInbox(w, first+next)
 			if warm {
 				w.warmer.WarmState(first + next)
 			}
@@ -286,10 +289,17 @@ func (e *Engine) leading(active uint64) Unit {
 }
 
 // warmInbox fetches the mail of a unit while the one before it runs.
-func (e *Engine) warmInbox(unit Unit) {
+func (e *Engine) warmInbox(w *Worker, unit Unit) {
 	for _, poster := range e.workers {
-		if box := &poster.inboxes[e.slot*poster.units+uint64(unit)]; box.page != nil {
-			prefetch.Slice(box.page.events[len(box.room):])
+		switch box := &poster.inboxes[e.slot*poster.units+uint64(unit)]; {
+		case box.page == nil:
+		case w.mail == nil:
+			prefetch.Slice(box.newest())
+		default:
+			w.mail.WarmEarly(box.newest())
+			for older := box.page.next; older != nil; older = older.next {
+				w.mail.WarmEarly(older.events[:])
+			}
 		}
 	}
 }

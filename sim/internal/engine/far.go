@@ -1,6 +1,8 @@
 package engine
 
-import "github.com/sluice/sluice/units"
+import (
+	"github.com/sluice/sluice/units"
+)
 
 // farEvent is an event beyond the wheel: a timer, a later flow, a frame on a long link.
 type farEvent struct {

@@ -4,9 +4,12 @@ package engine
 // pages. Pages are freed as soon as they are read and the last freed is the next used, so posting
 // mostly writes to memory that is still in cache.
 type inbox struct {
-	room []Event // what is left of the first page, which fills from its end; the others are full
 	page *page
+	room uint // what is left of the first page, which fills from its end; the others are full
 }
+
+// newest is the events of the first page.
+func (b *inbox) newest() []Event { return b.page.events[b.room:] }
 
 const pageEvents = 31
 

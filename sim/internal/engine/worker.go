@@ -31,7 +31,7 @@ type Worker struct {
 	ran      int // events in this window
 	handlers [Kinds]Handler
 	warmer   Warmer
-	warmMail func([]Event) // nil if packets point to nothing
+	mail     MailWarmer // nil if what packets point to stays in the cache
 	calendar calendar
 
 	order order // used only under the build tag invariants
@@ -53,8 +53,15 @@ type Warmer interface {
 // Warm sets the warmer.
 func (w *Worker) Warm(warmer Warmer) { w.warmer = warmer }
 
-// WarmMail sets a function that fetches what some events of a unit point to, just before the unit runs.
-func (w *Worker) WarmMail(warm func([]Event)) { w.warmMail = warm }
+// MailWarmer fetches what the events of a unit concern. It changes nothing.
+type MailWarmer interface {
+	// WarmEarly is called while the unit before runs, and WarmLate just before this one does.
+	WarmEarly([]Event)
+	WarmLate([]Event)
+}
+
+// WarmMail sets the mail warmer.
+func (w *Worker) WarmMail(warmer MailWarmer) { w.mail = warmer }
 
 // Post schedules an event that carries a packet. An event for another unit must be at least a
 // window away.
@@ -66,10 +73,9 @@ func (w *Worker) Post(unit Unit, at units.Time, target Target, pkt *packet.Packe
 		w.checkPost(unit, at)
 	}
 	if offset := uint64(at - w.base); offset >= w.local && offset < w.span {
-		if box := unchecked.At(w.inboxes, w.slotOf(offset)*w.units+uint64(unit)); len(box.room) > 0 {
-			e := &box.room[len(box.room)-1]
-			box.room = box.room[:len(box.room)-1]
-			e.fill(at, target, pkt)
+		if box := unchecked.At(w.inboxes, w.slotOf(offset)*w.units+uint64(unit)); box.room-1 < pageEvents {
+			box.room--
+			box.page.events[box.room].fill(at, target, pkt)
 			return
 		}
 	}
@@ -125,7 +131,7 @@ func (w *Worker) postAnywhere(unit Unit, at units.Time, target Target, pkt *pack
 		w.active[slot*w.chunks+bit/ChunkSize] |= 1 << (bit % ChunkSize)
 		fresh.next = box.page
 		box.page = fresh
-		box.room = fresh.events[:pageEvents-1]
+		box.room = pageEvents - 1
 		e = &fresh.events[pageEvents-1]
 	default:
 		e = w.far.push(unit, at)
@@ -136,14 +142,14 @@ func (w *Worker) postAnywhere(unit Unit, at units.Time, target Target, pkt *pack
 // load moves an inbox into the calendar.
 func (w *Worker) load(box *inbox) {
 	p := box.page
-	first := len(box.room)
+	first := box.room
 	*box = inbox{}
 	for p != nil {
 		if p.next != nil {
 			prefetch.Value(p.next)
 		}
-		if w.warmMail != nil {
-			w.warmMail(p.events[first:])
+		if w.mail != nil {
+			w.mail.WarmLate(p.events[first:])
 		}
 		w.calendar.reserve()
 		w.file(p.events[first:])

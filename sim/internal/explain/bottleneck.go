@@ -86,17 +86,20 @@ func (e *Explainer) lossyPorts(flows []traffic.FlowID) []graph.PortID {
 
 // slowestFlows has the queue pairs of a transfer that were at work for longest.
 func (e *Explainer) slowestFlows(j *record.Job, transfer record.Transfer) (flows []traffic.FlowID) {
+	slowerFirst := func(a, b traffic.FlowID) int {
+		return cmp.Or(cmp.Compare(e.JobFlows[b].Busy, e.JobFlows[a].Busy), cmp.Compare(a, b))
+	}
 	for _, id := range transfer.Connections {
 		c := &j.Connections[id]
 		for pair := range uint32(c.QueuePairs) {
-			flows = append(flows, traffic.FlowID(c.FirstFlow+pair))
+			flow := traffic.FlowID(c.FirstFlow + pair)
+			if place, isListed := slices.BinarySearchFunc(flows, flow, slowerFirst); !isListed && place < flowsFollowed {
+				flows = slices.Insert(flows, place, flow)
+				flows = flows[:min(len(flows), flowsFollowed)]
+			}
 		}
 	}
-	slices.SortFunc(flows, func(a, b traffic.FlowID) int {
-		return cmp.Or(cmp.Compare(e.JobFlows[b].Busy, e.JobFlows[a].Busy), cmp.Compare(a, b))
-	})
-	flows = slices.Compact(flows)
-	return flows[:min(len(flows), flowsFollowed)]
+	return flows
 }
 
 // portsCrossed lists those by which the data of some flows of a job may leave, by the routes as they are at the end.

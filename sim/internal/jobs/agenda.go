@@ -55,7 +55,7 @@ func (r *Runner) do(t *task) {
 	case reached:
 		r.enterGPU(&r.outbound[t.subject], units.Bytes(t.value), t.copied, t.at)
 	case usable:
-		r.use(&r.inbound[t.subject], t.at)
+		r.use(connectionID(t.subject), t.at)
 	case leave:
 		r.leave(r.ranks[t.subject].streams[t.value], t.at)
 	case launch:

@@ -5,54 +5,72 @@ import (
 	"github.com/sluice/sluice/units"
 )
 
-// outbound is the sending end of a connection. It counts chunks from the start of the job. What every
-// chunk needs is copied in, since each pointer that it followed would cost a cache miss.
+// outbound is the sending end of a connection. It counts chunks from the start of the job. The connections of a large
+// job do not fit the cache, so what every chunk needs is copied in, and what its arrival needs is in the first line.
 type outbound struct {
-	send // the present one; it has no blocks if there is none
-
 	cleared, sent, acknowledged int64 // the receiver is ready for; left the rank; arrived
-	queued                      int64 // in all sends so far
-	overNVLink                  units.Bytes
-	copyingUntil                units.Time
-	awaitsChannel               bool // a task will pump it when the copy ends
-
-	job       *Job
-	rank, far *rank // far is nil unless it crosses NVLink
+	pairs
+	rank      *rank
 	id        connectionID
 	operation int32 // of a schedule
-	pairs
+
+	send // the present one; it has no blocks if there is none
+
+	far            *rank // nil unless it crosses NVLink
+	copyingUntil   units.Time
+	queued         int64 // in all sends so far
 	posted, chunks int64 // given to the NIC; in all
 	heldByWindow   int64 // chunks that waited for nothing but an ACK
+	awaitsChannel  bool  // a task will pump it when the copy ends
 }
 
-// inbound is the receiving end.
+// inbound is the receiving end. It fills one cache line.
 type inbound struct {
 	expected, arrived, usable int64
-	feed                      *outbound // that waits for its chunks, if any does
-	job                       *Job
-	stream                    *stream // nil in a schedule
+	feed                      *outbound    // that waits for its chunks, if any does
+	otherFeeds                *[]*outbound // nil until it has had two
+	stream                    *stream      // nil in a schedule
+	rank                      *rank
 	pairs
-	otherFeeds []*outbound
+}
 
-	rank        *rank
-	sender      *rank
-	noticeDelay units.Time
-	id          connectionID
+// addFeed has a sender pumped whenever a chunk becomes usable.
+func (in *inbound) addFeed(out *outbound) {
+	switch {
+	case in.feed == nil:
+		in.feed = out
+	case in.otherFeeds == nil:
+		in.otherFeeds = &[]*outbound{out}
+	default:
+		*in.otherFeeds = append(*in.otherFeeds, out)
+	}
+}
+
+func (in *inbound) forgetFeeds() {
+	in.feed = nil
+	if in.otherFeeds != nil {
+		*in.otherFeeds = (*in.otherFeeds)[:0]
+	}
 }
 
 // send is a collective.Send under way.
 type send struct {
+	stream      *stream // nil in a schedule
+	window      int32
+	hop         collective.Hop
+	endsWithAck bool
 	block, left units.Bytes
 	blocks      int64
 	chunk       units.Bytes
-	window      int64
 	costs       *collective.Op // nil under the ideal library
-	hop         collective.Hop
-	endsWithAck bool
-	need        need // the first, if it has any
-	otherNeeds  []need
-	stream      *stream // nil in a schedule
-	then        *send   // by the same connection
+	need        need           // the first, if it has any
+	rest        *restOfSend    // nil if there is none
+}
+
+// restOfSend is what few sends have.
+type restOfSend struct {
+	needs []need
+	then  send // by the same connection; it has no blocks if there is none
 }
 
 // need is met when a connection has brought so many chunks, beyond the sender's own count if it is paced.
@@ -69,12 +87,14 @@ func (n *need) isMet(sent int64) bool {
 	return n.in == nil || n.in.usable >= n.chunks+sent
 }
 
+func (out *outbound) windowIsFull() bool { return out.sent >= out.acknowledged+int64(out.window) }
+
 func (out *outbound) maySend() bool {
-	if out.blocks == 0 || out.sent >= min(out.cleared, out.acknowledged+out.window) || !out.need.isMet(out.sent) {
+	if out.blocks == 0 || out.sent >= out.cleared || out.windowIsFull() || !out.need.isMet(out.sent) {
 		return false
 	}
-	for i := range out.otherNeeds {
-		if !out.otherNeeds[i].isMet(out.sent) {
+	for i := 0; out.rest != nil && i < len(out.rest.needs); i++ {
+		if !out.rest.needs[i].isMet(out.sent) {
 			return false
 		}
 	}
@@ -108,8 +128,8 @@ func (r *Runner) pump(out *outbound, now units.Time) {
 		}
 		if out.blocks == 0 && out.stream != nil && !out.endsWithAck {
 			r.close(out.stream, now)
-			if out.then != nil {
-				out.send = *out.then
+			if out.rest != nil && out.rest.then.blocks > 0 {
+				out.send = out.rest.then
 			}
 		}
 	}
@@ -148,44 +168,51 @@ func (r *Runner) planFor(out *outbound, kind taskKind, size units.Bytes, at unit
 
 // notify tells a sender how many chunks its receiver is ready for, as NCCL's clear-to-send does. The
 // notice takes as long as a small frame would in an empty fabric, and is never lost.
-func (r *Runner) notify(in *inbound, now units.Time) {
+func (r *Runner) notify(id connectionID, now units.Time) {
+	in := &r.inbound[id]
 	if in.count == 0 {
-		notice := task{at: now + in.noticeDelay, kind: cleared, subject: uint32(in.id), value: in.expected}
+		notice := task{at: now + r.model.Graph.Servers.Delay, kind: cleared, subject: uint32(id), value: in.expected}
 		r.plan(in.rank.server, notice)
 		return
 	}
 	r.Notices++
-	r.network.SendNotice(in.sender.server.number, now+in.noticeDelay, Notice{uint32(in.id), in.expected})
+	way := &r.receivers[in.first]
+	r.network.SendNotice(int(way.sendingServer), now+way.noticeDelay, Notice{uint32(id), in.expected})
 }
 
-// OnNotice takes a notice by way of the agenda, since those of one instant come in any order.
-func (r *Runner) OnNotice(server int, now units.Time, notice Notice) {
+// OnNotice takes a notice that arrives now or later. It goes by way of the agenda, since those of one instant come in
+// any order.
+func (r *Runner) OnNotice(server int, at units.Time, notice Notice) {
 	r.Notices--
-	r.plan(&r.servers[server], task{at: now, kind: cleared, subject: notice.Connection, value: notice.Chunks})
+	r.plan(&r.servers[server], task{at: at, kind: cleared, subject: notice.Connection, value: notice.Chunks})
 }
 
 // arrive takes the next chunk of a connection.
-func (r *Runner) arrive(in *inbound, now units.Time) {
+func (r *Runner) arrive(id connectionID, now units.Time) {
+	in := &r.inbound[id]
 	in.arrived++
-	if delay := in.job.StepDelay; delay > 0 {
-		r.plan(in.rank.server, task{at: now + delay, kind: usable, subject: uint32(in.id)})
+	if delay := in.rank.job.StepDelay; delay > 0 {
+		r.plan(in.rank.server, task{at: now + delay, kind: usable, subject: uint32(id)})
 	} else {
-		r.use(in, now)
+		r.use(id, now)
 	}
 }
 
-func (r *Runner) use(in *inbound, now units.Time) {
+func (r *Runner) use(id connectionID, now units.Time) {
+	in := &r.inbound[id]
 	in.usable++
 	if in.feed != nil {
 		r.pump(in.feed, now)
 	}
-	for _, out := range in.otherFeeds {
-		r.pump(out, now)
+	if in.otherFeeds != nil {
+		for _, out := range *in.otherFeeds {
+			r.pump(out, now)
+		}
 	}
 	switch {
 	case in.usable != in.expected:
 	case in.stream == nil:
-		r.deliver(in, now)
+		r.deliver(id, now)
 	default:
 		r.close(in.stream, now)
 	}
@@ -193,7 +220,7 @@ func (r *Runner) use(in *inbound, now units.Time) {
 
 // acknowledge takes the news that the next chunk of a connection has arrived.
 func (r *Runner) acknowledge(out *outbound, now units.Time) {
-	wasFull := out.sent >= out.acknowledged+out.window
+	wasFull := out.windowIsFull()
 	out.acknowledged++
 	if out.stream == nil && out.acknowledged == out.chunks {
 		out.rank.bookMessage(out.id, now)

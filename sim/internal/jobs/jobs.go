@@ -18,9 +18,10 @@ type Runner struct {
 	Jobs []*Job
 	Tally
 
-	network   Network
-	shortcuts Shortcuts // nil unless the engine takes them
-	model     *model.Model
+	network    Network
+	flowWarmer FlowWarmer // nil unless the network is one
+	shortcuts  Shortcuts  // nil unless the engine takes them
+	model      *model.Model
 
 	servers []server
 	ranks   []*rank // by GPU; nil if it is idle
@@ -31,7 +32,9 @@ type Runner struct {
 	senders   []sender
 	receivers []receiver
 
-	part collective.Part // scratch
+	// Scratch, for the collective that is being launched.
+	part   collective.Part
+	inputs []need // what had come by each connection before
 }
 
 // Tally is one thread's running counts. Only their sums over all threads mean anything.
@@ -125,21 +128,22 @@ func (r *Runner) open(j *Job, own job.ConnectionID) {
 	out := &r.outbound[id]
 	in := &r.inbound[id]
 	flows := pairs{traffic.FlowID(c.FirstFlow), uint16(c.QueuePairs), j.Splits()}
-	*out = outbound{job: j, id: id, rank: from, pairs: flows, chunks: c.Chunks}
-	*in = inbound{job: j, id: id, rank: to, sender: from, pairs: flows, noticeDelay: r.model.Graph.Servers.Delay}
+	*out = outbound{id: id, rank: from, pairs: flows, chunks: c.Chunks}
+	*in = inbound{rank: to, pairs: flows}
 	if c.Via != from.gpu || !c.CrossesFabric() {
 		out.far = r.ranks[c.Via]
 	}
+	receiving := receiver{connection: id, sendingServer: int32(from.server.number)}
 	if c.IsMessage {
 		out.cleared = c.Chunks
 		in.expected = c.Chunks
 	} else if c.CrossesFabric() {
-		in.noticeDelay = r.model.NoticeDelay(c.Dst, c.Src)
+		receiving.noticeDelay = r.model.NoticeDelay(c.Dst, c.Src)
 	}
 	for pair := range traffic.FlowID(c.QueuePairs) {
 		flow := traffic.FlowID(c.FirstFlow) + pair
 		r.senders[flow] = sender{connection: id, size: -1}
-		r.receivers[flow].connection = id
+		r.receivers[flow] = receiving
 	}
 }
 
@@ -147,6 +151,7 @@ func (r *Runner) open(j *Job, own job.ConnectionID) {
 func (r *Runner) On(network Network) *Runner {
 	view := *r
 	view.network = network
+	view.flowWarmer, _ = network.(FlowWarmer)
 	return &view
 }
 

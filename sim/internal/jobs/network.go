@@ -21,3 +21,6 @@ type Notice struct {
 	Connection uint32
 	Chunks     int64
 }
+
+// FlowWarmer is a Network that can fetch into the cache what a Post will need.
+type FlowWarmer interface{ WarmFlow(traffic.FlowID) }

@@ -7,7 +7,10 @@ import (
 
 // nvlink is a GPU's link to the switch of its server. A chunk holds the sender's link and then the
 // receiver's for its whole length, cutting through if that is free.
-type nvlink struct{ sendingUntil, receivingUntil units.Time }
+type nvlink struct {
+	sendingUntil, receivingUntil units.Time
+	sentOverNVLink               units.Bytes
+}
 
 // cross begins a chunk's way to another GPU of the server. It cannot be used before it has been copied.
 func (r *Runner) cross(out *outbound, size units.Bytes, copied, now units.Time) {
@@ -75,12 +78,12 @@ func (r *Runner) enterGPU(out *outbound, size units.Bytes, copied, now units.Tim
 }
 
 func (r *Runner) onCrossed(out *outbound, size units.Bytes, now units.Time) {
-	out.overNVLink += size
+	out.rank.sentOverNVLink += size
 	r.NVLinkBytes += size
 	if out.count > 0 {
 		r.post(out, size, now)
 		return
 	}
-	r.arrive(&r.inbound[out.id], now)
+	r.arrive(out.id, now)
 	r.acknowledge(out, now)
 }

@@ -21,6 +21,9 @@ type sender struct {
 type receiver struct {
 	arrived    int64
 	connection connectionID
+	// The way of the connection's notices.
+	sendingServer int32
+	noticeDelay   units.Time
 }
 
 // pairs is the queue pairs of a connection, of which one within a server has none.
@@ -84,9 +87,10 @@ func (p pairs) isWhole(chunk int64, count func(traffic.FlowID) int64) bool {
 // Arrived takes the news that the next messages of a flow have reached its receiver whole.
 func (r *Runner) Arrived(flow traffic.FlowID, messages int, now units.Time) {
 	r.receivers[flow].arrived += int64(messages)
-	in := &r.inbound[r.receivers[flow].connection]
+	id := r.receivers[flow].connection
+	in := &r.inbound[id]
 	for in.isWhole(in.arrived, func(pair traffic.FlowID) int64 { return r.receivers[pair].arrived }) {
-		r.arrive(in, now)
+		r.arrive(id, now)
 	}
 }
 

@@ -103,7 +103,7 @@ func (r *Runner) startOperation(k *rank, operation int, now units.Time) {
 		out.operation = int32(operation)
 		run := k.job.runOfMessage(out.id)
 		k.enter(k.job.runs.at(int(run)), run, now)
-		window := int64(k.job.MessageWindow())
+		window := int32(k.job.MessageWindow())
 		out.send = send{block: op.Size, left: op.Size, blocks: 1, chunk: k.job.MessageChunk(), window: window}
 		r.pump(out, now)
 	case job.Receive:
@@ -142,14 +142,14 @@ func (r *Runner) endCollective(k *rank, id job.Stream, now units.Time) {
 }
 
 // deliver matches a message that has all arrived.
-func (r *Runner) deliver(in *inbound, now units.Time) {
-	k := in.rank
-	// The sender wrote this before it sent anything.
-	send := int(r.outbound[in.id].operation)
-	tag := k.job.Schedule[in.sender.number].Operations[send].Tag
-	message := job.Envelope{Peer: in.sender.number, Tag: tag, Operation: send}
+func (r *Runner) deliver(id connectionID, now units.Time) {
+	k := r.inbound[id].rank
+	// The sender wrote these before it sent anything.
+	sender := r.outbound[id].rank.number
+	send := int(r.outbound[id].operation)
+	message := job.Envelope{Peer: sender, Tag: k.job.Schedule[sender].Operations[send].Tag, Operation: send}
 	if receive, found := k.schedule.mailbox.Deliver(message); found {
-		k.bookMessage(in.id, now)
+		k.bookMessage(id, now)
 		r.planOperation(k, endOperation, receive.Operation, now)
 	}
 }

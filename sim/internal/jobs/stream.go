@@ -21,7 +21,6 @@ type stream struct {
 	// busyUntil is when the GPU will have copied all that it has begun to send.
 	busyUntil units.Time
 	needs     []need
-	inputs    []need // what had come by each connection before
 }
 
 func (r *Runner) enqueue(k *rank, instruction job.Instruction, now units.Time) {
@@ -80,41 +79,41 @@ func (r *Runner) launch(s *stream, now units.Time) {
 	j := s.rank.job
 	call, group, member := s.seat()
 	row := &j.Rows[call.Row]
-	op := s.op
 	part := &r.part
-	part.Plan(op, j.Group(row.Family, group), member)
+	part.Plan(s.op, j.Group(row.Family, group), member)
 	s.open = len(part.Sends) + len(part.Receives)
 
-	s.inputs = s.inputs[:0]
+	r.inputs = r.inputs[:0]
 	s.needs = s.needs[:0]
 	for _, receive := range part.Receives {
 		peer := j.Rank(row.Family, group, receive.Peer)
-		in := &r.inbound[j.connection(j.Connection(row, peer, k.number, receive.Channel))]
-		s.inputs = append(s.inputs, need{in: in, chunks: in.expected})
+		id := j.connection(j.Connection(row, peer, k.number, receive.Channel))
+		in := &r.inbound[id]
+		r.inputs = append(r.inputs, need{in: in, chunks: in.expected})
 		in.expected += receive.Chunks
 		in.stream = s
-		in.feed = nil
-		in.otherFeeds = in.otherFeeds[:0]
-		r.notify(in, now)
+		in.forgetFeeds()
+		r.notify(id, now)
 	}
 	for i := range part.Sends {
 		planned := &part.Sends[i]
 		peer := j.Rank(row.Family, group, planned.Peer)
 		out := &r.outbound[j.connection(j.Connection(row, k.number, peer, planned.Channel))]
-		s.add(out, planned, op)
+		s.add(out, planned, r.inputs)
 		r.pump(out, now)
 	}
 }
 
 // add puts a send behind any other on its connection.
-func (s *stream) add(out *outbound, planned *collective.Send, op *collective.Op) {
+func (s *stream) add(out *outbound, planned *collective.Send, inputs []need) {
+	op := s.op
 	next := send{
 		stream: s,
 		block:  planned.Block,
 		left:   planned.Block,
 		blocks: planned.Blocks,
 		chunk:  planned.Chunk,
-		window: int64(op.Window),
+		window: int32(op.Window),
 		hop:    planned.Hop,
 	}
 	next.endsWithAck = op.EndsWithAck
@@ -123,29 +122,27 @@ func (s *stream) add(out *outbound, planned *collective.Send, op *collective.Op)
 	}
 	first := len(s.needs)
 	for _, n := range planned.Needs {
-		input := s.inputs[n.Receive]
+		input := inputs[n.Receive]
 		input.chunks += n.Chunks
 		input.paced = n.Paced
 		if n.Paced {
 			input.chunks -= out.queued
 		}
 		s.needs = append(s.needs, input)
-		if input.in.feed == nil {
-			input.in.feed = out
-		} else {
-			input.in.otherFeeds = append(input.in.otherFeeds, out)
-		}
+		input.in.addFeed(out)
 	}
 	if len(s.needs) > first {
 		next.need = s.needs[first]
-		next.otherNeeds = s.needs[first+1:]
+	}
+	if len(s.needs) > first+1 {
+		next.rest = &restOfSend{needs: s.needs[first+1:]}
 	}
 	last := &out.send
 	for last.blocks > 0 {
-		if last.then == nil {
-			last.then = new(send)
+		if last.rest == nil {
+			last.rest = new(restOfSend)
 		}
-		last = last.then
+		last = &last.rest.then
 	}
 	*last = next
 	out.queued += planned.Chunks()

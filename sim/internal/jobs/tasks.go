@@ -1,6 +1,10 @@
 package jobs
 
-import "github.com/sluice/sluice/units"
+import (
+	"slices"
+
+	"github.com/sluice/sluice/units"
+)
 
 // task is something to do at a time. Tasks are ordered by all their fields, so the order in which they
 // were planned never matters.
@@ -49,23 +53,31 @@ type tasks struct {
 	line []task // in order, from head
 	head int
 	heap []task
+	// burst is what a large heap has been sorted into, latest first. An all-to-all plans thousands of tasks at once,
+	// and sorting them while they are in the cache costs far less than taking them from a heap that has left it.
+	burst []task
 }
 
 // first is nil if there is none.
-func (q *tasks) first() *task {
-	switch {
-	case q.head < len(q.line) && (len(q.heap) == 0 || q.line[q.head].before(&q.heap[0])):
-		return &q.line[q.head]
-	case len(q.heap) > 0:
-		return &q.heap[0]
+func (q *tasks) first() (first *task) {
+	if q.head < len(q.line) {
+		first = &q.line[q.head]
 	}
-	return nil
+	if len(q.heap) > 0 && (first == nil || q.heap[0].before(first)) {
+		first = &q.heap[0]
+	}
+	if last := len(q.burst) - 1; last >= 0 && (first == nil || q.burst[last].before(first)) {
+		first = &q.burst[last]
+	}
+	return first
 }
 
 func (q *tasks) add(t *task) {
 	const mostOvertaken = 16
 	waiting := len(q.line) - q.head
-	if t.kind != crossed && t.kind != reached || waiting > mostOvertaken && t.before(&q.line[len(q.line)-mostOvertaken]) {
+	isFarFromLast := waiting > mostOvertaken && t.before(&q.line[len(q.line)-1]) &&
+		t.before(&q.line[len(q.line)-mostOvertaken])
+	if t.kind != crossed || isFarFromLast {
 		q.push(t)
 		return
 	}
@@ -83,17 +95,40 @@ func (q *tasks) add(t *task) {
 
 // take is given what first returned.
 func (q *tasks) take(first *task) task {
+	const largeHeap = 256
 	taken := *first
-	if len(q.heap) > 0 && first == &q.heap[0] {
-		q.pop()
-	} else {
+	switch {
+	case q.head < len(q.line) && first == &q.line[q.head]:
 		q.head++
+	case len(q.heap) == 0 || first != &q.heap[0]:
+		q.burst = q.burst[:len(q.burst)-1]
+	case len(q.heap) > largeHeap && len(q.heap) > len(q.burst):
+		q.pop()
+		q.sortHeap()
+	default:
+		q.pop()
 	}
 	return taken
 }
 
+// sortHeap moves the heap into the burst, and takes over its storage.
+func (q *tasks) sortHeap() {
+	all := append(q.heap, q.burst...)
+	q.heap = q.burst[:0]
+	q.burst = all
+	slices.SortFunc(all, func(a, b task) int {
+		if b.before(&a) {
+			return -1
+		}
+		return 1 // equal tasks are interchangeable
+	})
+}
+
 func (q *tasks) push(t *task) {
 	i := len(q.heap)
+	if i == cap(q.heap) { // append grows a long slice by a quarter, which leaves four times its size as garbage
+		q.heap = slices.Grow(q.heap, i+1)
+	}
 	q.heap = append(q.heap, *t)
 	for ; i > 0 && t.before(&q.heap[(i-1)/2]); i = (i - 1) / 2 {
 		q.heap[i] = q.heap[(i-1)/2]

@@ -1,6 +1,9 @@
 package jobs
 
-import "github.com/sluice/sluice/internal/prefetch"
+import (
+	"github.com/sluice/sluice/internal/prefetch"
+	"github.com/sluice/sluice/internal/traffic"
+)
 
 // manyConnections no longer fit the processor's second cache.
 const manyConnections = 2048
@@ -15,16 +18,39 @@ func (r *Runner) warmNext(q *tasks) {
 	if len(q.heap) > 0 && q.heap[0].kind <= usable {
 		prefetch.Value(&r.outbound[q.heap[0].subject])
 	}
+	if later := len(q.burst) - 1 - far; later >= 0 && q.burst[later].kind <= usable {
+		prefetch.Value(&r.outbound[q.burst[later].subject])
+	}
 	if q.head+far >= len(q.line) {
 		return
 	}
 	later := q.line[q.head+far].subject
-	prefetch.Value(&r.outbound[later])
+	prefetch.Value(&r.outbound[later].sent)
 	prefetch.Value(&r.inbound[later])
 	nearer := q.line[q.head+near].subject
 	if out := &r.outbound[nearer]; out.count > 0 {
+		prefetch.Value(&out.posted)
 		prefetch.Value(&r.senders[out.first])
+		if r.flowWarmer != nil {
+			r.flowWarmer.WarmFlow(out.first)
+		}
 	} else if feed := r.inbound[nearer].feed; feed != nil {
 		prefetch.Value(feed)
 	}
+}
+
+// WarmReceiver fetches what Arrived needs first.
+func (r *Runner) WarmReceiver(flow traffic.FlowID) { prefetch.Value(&r.receivers[flow]) }
+
+// WarmInbound fetches the rest of that.
+func (r *Runner) WarmInbound(flow traffic.FlowID) {
+	prefetch.Value(&r.inbound[r.receivers[flow].connection])
+}
+
+// WarmSender fetches what Acknowledged needs first.
+func (r *Runner) WarmSender(flow traffic.FlowID) { prefetch.Value(&r.senders[flow]) }
+
+// WarmOutbound fetches the rest of that.
+func (r *Runner) WarmOutbound(flow traffic.FlowID) {
+	prefetch.Value(&r.outbound[r.senders[flow].connection].sent)
 }

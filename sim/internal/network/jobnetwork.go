@@ -13,43 +13,56 @@ import (
 // jobNetwork is the packet engine as one thread's jobs see it. A server's events are aimed at its first port.
 type jobNetwork struct {
 	*nic.Hosts
-	wire   *wire.Wire
-	graph  *graph.Graph
-	runner *jobs.Runner
+	wire     *wire.Wire
+	runner   *jobs.Runner
+	mailAt   []mailbox // by server
+	serverAt []int32   // by port
+}
+
+// mailbox is where a server's events go.
+type mailbox struct {
+	unit engine.Unit
+	port graph.PortID
 }
 
 // attachJobs returns one thread's view of the jobs, and has it hear of their events.
 func attachJobs(runner *jobs.Runner, g *graph.Graph, w *wire.Wire, hosts *nic.Hosts) *jobs.Runner {
-	n := &jobNetwork{Hosts: hosts, wire: w, graph: g}
+	n := &jobNetwork{Hosts: hosts, wire: w}
 	n.runner = runner.On(n)
-	if len(runner.Jobs) > 0 {
-		hosts.Serve(n.runner)
-		w.Handle(wire.JobNotice, engine.HandlerFunc(n.onNotice))
-		w.Handle(wire.JobTimer, engine.HandlerFunc(n.onTimer))
+	if len(runner.Jobs) == 0 {
+		return n.runner
 	}
+	n.serverAt = make([]int32, g.HostPorts())
+	for server := range g.Servers.Count {
+		nic := &g.Nodes[server*g.Servers.NICs]
+		n.mailAt = append(n.mailAt, mailbox{w.Ports[nic.FirstPort].Unit, nic.FirstPort})
+		if nic.FirstPort < nic.EndPort {
+			n.serverAt[nic.FirstPort] = int32(server)
+		}
+	}
+	hosts.Serve(n.runner)
+	w.Handle(wire.JobNotice, engine.HandlerFunc(n.onNotice))
+	w.Handle(wire.JobTimer, (*jobTimers)(n))
 	return n.runner
 }
 
-func (n *jobNetwork) portOf(server int) graph.PortID {
-	return n.graph.Nodes[server*n.graph.Servers.NICs].FirstPort
-}
-
-func (n *jobNetwork) serverOf(e *engine.Event) int {
-	return int(n.wire.Ports[e.Target.Port()].Node) / n.graph.Servers.NICs
-}
+func (n *jobNetwork) serverOf(e *engine.Event) int { return int(n.serverAt[e.Target.Port()]) }
 
 func (n *jobNetwork) SetTimer(server int, at units.Time) {
-	port := n.portOf(server)
-	n.wire.Signal(n.wire.Ports[port].Unit, at, engine.NewTarget(wire.JobTimer, port))
+	box := n.mailAt[server]
+	n.wire.Signal(box.unit, at, engine.NewTarget(wire.JobTimer, box.port))
 }
 
 func (n *jobNetwork) SendNotice(server int, at units.Time, notice jobs.Notice) {
-	port := n.portOf(server)
+	box := n.mailAt[server]
 	envelope := packet.Envelope(notice.Connection, notice.Chunks)
-	n.wire.Post(n.wire.Ports[port].Unit, at, engine.NewTarget(wire.JobNotice, port), &envelope)
+	n.wire.Post(box.unit, at, engine.NewTarget(wire.JobNotice, box.port), &envelope)
 }
 
-func (n *jobNetwork) onTimer(e *engine.Event) { n.runner.OnTimer(n.serverOf(e), e.Time) }
+// jobTimers handles JobTimer.
+type jobTimers jobNetwork
+
+func (t *jobTimers) Handle(e *engine.Event) { t.runner.OnTimer((*jobNetwork)(t).serverOf(e), e.Time) }
 
 func (n *jobNetwork) onNotice(e *engine.Event) {
 	connection, chunks := e.Packet.Open()

@@ -91,8 +91,8 @@ func New(m *model.Model, config Config) *Network {
 		view.Hosts.Notify(triggers.On(view.Hosts))
 		view.Jobs = attachJobs(runner, m.Graph, w, view.Hosts)
 		worker.Warm(&warmer{view, m.Graph, layout.nodesOf})
-		if m.HasUET() {
-			worker.WarmMail(view.Hosts.WarmSideRecords)
+		if mail := view.Hosts.MailWarmer(); mail != nil {
+			worker.WarmMail(mail)
 		}
 		n.views = append(n.views, view)
 	}

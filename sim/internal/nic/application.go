@@ -33,6 +33,11 @@ type Application interface {
 	// Arrived is called in the receiver's unit, and Acknowledged in the sender's.
 	Arrived(flow traffic.FlowID, messages int, now units.Time)
 	Acknowledged(flow traffic.FlowID, messages int, now units.Time)
+	// These fetch into the cache what those two will need: first what the flow leads to, and then what that does.
+	WarmReceiver(flow traffic.FlowID)
+	WarmInbound(flow traffic.FlowID)
+	WarmSender(flow traffic.FlowID)
+	WarmOutbound(flow traffic.FlowID)
 }
 
 // Serve sets the application of this thread's view.
@@ -40,7 +45,7 @@ func (h *Hosts) Serve(application Application) { h.application = application }
 
 // Post queues a message on a job's flow. The first starts the flow, and the ACK of the last ends it.
 func (h *Hosts) Post(id traffic.FlowID, size units.Bytes, isLast bool, now units.Time) {
-	if h.outcomes[id].State == record.Waiting {
+	if h.senders[id] == nil && h.outcomes[id].State == record.Waiting {
 		h.start(id, now)
 	}
 	qp := h.senders[id]

@@ -23,6 +23,7 @@ type inbound struct {
 	replyTo      ecmp.Address
 	ackFlags     packet.Flags // the kind, the marking, and an echo that has yet to be sent
 	owesCNP      bool
+	ofJob        bool
 }
 
 func (h *Hosts) newInbound(id traffic.FlowID) inbound {
@@ -31,6 +32,7 @@ func (h *Hosts) newInbound(id traffic.FlowID) inbound {
 		plain:        transport.NewResponder(h.FirstPSN(id)),
 		messagesLeft: h.messagesOf(id),
 		replyTo:      replyTo,
+		ofJob:        h.model.Traffic.Style(id).OfJob,
 		ackFlags:     packet.NewFlags(h.kindOf(id), h.model.ReplyMarking(id)),
 	}
 }
@@ -154,11 +156,11 @@ func (h *Hosts) turnRound(pkt *packet.Packet) {
 
 // onMessages counts those of a flow that have arrived whole.
 func (h *Hosts) onMessages(flow traffic.FlowID, count int, now units.Time) {
-	if h.application != nil && h.model.Traffic.Style(flow).OfJob {
+	r := &h.inbound[flow]
+	if r.ofJob && h.application != nil {
 		h.application.Arrived(flow, count, now)
 		return
 	}
-	r := &h.inbound[flow]
 	if h.arrivedAt != nil {
 		h.arrivedAt[flow] = now
 	}

@@ -10,8 +10,8 @@ import (
 
 // requester is the sender that begins an RDMA flow.
 type requester struct {
+	queuePair // first, for warmSender
 	transport.Requester
-	queuePair
 	config *transport.Config
 
 	verb             transport.Verb

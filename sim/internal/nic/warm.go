@@ -3,7 +3,9 @@ package nic
 import (
 	"github.com/sluice/sluice/internal/device/graph"
 	"github.com/sluice/sluice/internal/prefetch"
+	"github.com/sluice/sluice/internal/traffic"
 	"github.com/sluice/sluice/sim/internal/engine"
+	"github.com/sluice/sluice/sim/internal/packet"
 	"github.com/sluice/sluice/sim/internal/wire"
 )
 
@@ -52,9 +54,24 @@ func (h *Hosts) WarmQueues(node graph.NodeID) {
 	prefetch.Value(&h.inbound[port.lastReceived])
 }
 
-// WarmSideRecords fetches those of the packets that are about to arrive at hosts. A reply of UET has its header in
+// MailWarmer is nil where it would cost more than it saves.
+func (h *Hosts) MailWarmer() engine.MailWarmer {
+	switch {
+	case h.hasUET:
+		return (*sideRecordWarmer)(h)
+	case h.model.HasManyJobFlows():
+		return (*flowWarmer)(h)
+	}
+	return nil
+}
+
+// sideRecordWarmer fetches those of the packets that are about to arrive at hosts. A reply of UET has its header in
 // one, which was written half a round trip ago and has left the cache since.
-func (h *Hosts) WarmSideRecords(events []engine.Event) {
+type sideRecordWarmer Hosts
+
+func (*sideRecordWarmer) WarmEarly([]engine.Event) {}
+
+func (h *sideRecordWarmer) WarmLate(events []engine.Event) {
 	for i := range events {
 		if events[i].Target.Kind() != wire.HostArrival { // so the rest are most likely for a switch too
 			return
@@ -65,13 +82,54 @@ func (h *Hosts) WarmSideRecords(events []engine.Event) {
 	}
 }
 
+// flowWarmer fetches the ends of flows. In a large all-to-all, no two packets in a row at a host are of the same one.
+type flowWarmer Hosts
+
+func (h *flowWarmer) WarmEarly(events []engine.Event) {
+	for i := range events {
+		switch pkt := &events[i].Packet; {
+		case events[i].Target.Kind() != wire.HostArrival || pkt.Kind() != packet.Plain:
+		case pkt.Flags&packet.Data == 0:
+			warmSender(h.senders[pkt.Flow])
+			prefetch.Value(&h.outcomes[pkt.Flow])
+			h.application.WarmSender(pkt.Flow)
+		case pkt.Sequence.AckRequest():
+			prefetch.Value(&h.inbound[pkt.Flow])
+			h.application.WarmReceiver(pkt.Flow)
+		default:
+			prefetch.Value(&h.inbound[pkt.Flow])
+		}
+	}
+}
+
+func (h *flowWarmer) WarmLate(events []engine.Event) {
+	for i := range events {
+		switch pkt := &events[i].Packet; {
+		case events[i].Target.Kind() != wire.HostArrival || pkt.Kind() != packet.Plain:
+		case pkt.Flags&packet.Data == 0:
+			if qp := h.senders[pkt.Flow]; qp != nil {
+				prefetch.Behind(qp.controller)
+			}
+			h.application.WarmOutbound(pkt.Flow)
+		case pkt.Sequence.AckRequest():
+			h.application.WarmInbound(pkt.Flow)
+		}
+	}
+}
+
+// WarmFlow fetches what a message needs that is about to be posted.
+func (h *Hosts) WarmFlow(id traffic.FlowID) {
+	prefetch.Value(&h.outcomes[id].State)
+	prefetch.Value(&h.senders[id])
+	prefetch.Value(&h.model.Traffic.Flows[id])
+}
+
 // warmRound fetches the next two of a long round of queue pairs, which have left the cache since their last turn. Of
 // the second it can know only the address.
 func warmRound(next *queuePair) {
-	prefetch.Value(next.behind)
-	if r, ok := next.sender.(*requester); ok {
-		prefetch.Value(&r.Requester)
-		prefetch.Value(&r.config)
-	}
+	warmSender(next.behind)
 	prefetch.Behind(next.controller)
 }
+
+// warmSender fetches a queue pair with what follows it, which as a rule is the rest of a requester.
+func warmSender(qp *queuePair) { prefetch.As[requester](qp) }

@@ -7,6 +7,7 @@ import (
 	"context"
 
 	"github.com/sluice/sluice/internal/model"
+	"github.com/sluice/sluice/internal/prefetch"
 	"github.com/sluice/sluice/internal/traffic"
 	"github.com/sluice/sluice/sim/internal/agenda"
 	"github.com/sluice/sluice/sim/internal/jobs"
@@ -60,7 +61,6 @@ type flow struct {
 type event struct {
 	kind    eventKind
 	subject int // a link, a flow or a server
-	notice  jobs.Notice
 }
 
 type eventKind uint8
@@ -69,7 +69,6 @@ const (
 	alarm   eventKind = iota // a message may be through a link
 	arrival                  // one of a flow has arrived
 	ack                      // its sender has learnt that
-	notice                   // for a server
 	timer                    // of a server
 )
 
@@ -92,8 +91,9 @@ func (n *network) SetTimer(server int, at units.Time) {
 	n.events.Add(at, event{kind: timer, subject: server})
 }
 
-func (n *network) SendNotice(server int, at units.Time, content jobs.Notice) {
-	n.events.Add(at, event{kind: notice, subject: server, notice: content})
+// SendNotice puts it straight on the server's agenda, since all servers are on this thread.
+func (n *network) SendNotice(server int, at units.Time, notice jobs.Notice) {
+	n.runner.OnNotice(server, at, notice)
 }
 
 // arm sees to it that a link with messages has an alarm, no later than the end of the first.
@@ -137,9 +137,13 @@ func (n *network) do(now units.Time, e event) {
 		n.runner.Arrived(id, 1, now)
 	case ack:
 		n.runner.Acknowledged(id, 1, now)
-	case notice:
-		n.runner.OnNotice(e.subject, now, e.notice)
 	case timer:
 		n.runner.OnTimer(e.subject, now)
 	}
+}
+
+// WarmFlow fetches what a Post will need.
+func (n *network) WarmFlow(id traffic.FlowID) {
+	prefetch.Value(&n.flows[id])
+	prefetch.Value(&n.model.Traffic.Flows[id])
 }
