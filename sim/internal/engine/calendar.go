@@ -21,8 +21,9 @@ type calendar struct {
 	used    uint32
 	shift   uint8 // from picoseconds to buckets
 
-	// run is the rest of a bucket that had several events, latest first.
+	// run is a bucket that had several events, in order. Those before next have been taken.
 	run       []ranked
+	next      int
 	runBucket uint64 // or noBucket
 
 	summary  uint64 // a bit for each word of occupied that is not zero
@@ -68,7 +69,7 @@ func (c *calendar) joinRun(entry ranked) {
 	i := len(c.run)
 	c.run = append(c.run, entry)
 	run := c.run
-	for ; i > 0 && run[i-1].key < entry.key; i-- {
+	for ; i > c.next && run[i-1].key > entry.key; i-- {
 		run[i] = run[i-1]
 	}
 	run[i] = entry
@@ -93,8 +94,10 @@ func (c *calendar) takeBucket(summary uint64) (head uint32, bucket uint64) {
 // insertionSorted is the longest run that is sorted by insertion, whose cost grows with the square.
 const insertionSorted = 24
 
-// startRun sorts the chain of a bucket.
+// startRun sorts the chain of a bucket. The mail in it is in the order in which it was posted, which is often right.
 func (c *calendar) startRun(head uint32, bucket, base uint64) {
+	c.run = c.run[:0]
+	c.next = 0
 	c.runBucket = bucket
 	for i := head; i != 0; {
 		e := unchecked.At(c.entries, i)
@@ -107,6 +110,6 @@ func (c *calendar) startRun(head uint32, bucket, base uint64) {
 		i = e.next
 	}
 	if len(c.run) > insertionSorted {
-		slices.SortFunc(c.run, func(a, b ranked) int { return cmp.Compare(b.key, a.key) })
+		slices.SortFunc(c.run, func(a, b ranked) int { return cmp.Compare(a.key, b.key) })
 	}
 }

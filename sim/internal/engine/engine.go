@@ -6,7 +6,6 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/sluice/sluice/internal/prefetch"
 	"github.com/sluice/sluice/sim/internal/invariant"
 	"github.com/sluice/sluice/units"
 )
@@ -92,7 +91,7 @@ func New(config Config) *Engine {
 func wheelSlots(config Config, unitCount uint64) uint64 {
 	const (
 		mostSlots   = 64      // each is scanned to find the next busy window
-		mostInboxes = 1 << 22 // 64 MB
+		mostInboxes = 1 << 22 // 128 MB
 	)
 	wanted := min(uint64(config.Reach/config.Window)+2, mostSlots)
 	inboxesPerSlot := unitCount * uint64(config.Threads)
@@ -198,8 +197,9 @@ func (e *Engine) runWindow() {
 		shareFreePages(e.workers)
 	} else {
 		for chunk := range e.chunks {
-			e.runChunk(e.workers[0], e.nth(chunk, 0, e.chunks))
+			e.lineUp(e.workers[0], e.nth(chunk, 0, e.chunks))
 		}
+		e.runTurns(e.workers[0])
 	}
 	e.ran = 0
 	for _, w := range e.workers {
@@ -218,7 +218,8 @@ func (e *Engine) share(thread int) {
 		if e.claimed[chunk].turn.Swap(e.turn) == e.turn {
 			return false
 		}
-		e.runChunk(w, chunk)
+		e.lineUp(w, chunk)
+		e.runTurns(w)
 		return true
 	}
 	for step := range threads {
@@ -232,73 +233,6 @@ func (e *Engine) share(thread int) {
 			// Thread 0 looks at every chunk, since the others may each leave one to another.
 			if !take(e.nth(n, first, end)) && thread != 0 {
 				break
-			}
-		}
-	}
-}
-
-func (e *Engine) runChunk(w *Worker, chunk int) {
-	word := int(e.slot)*e.chunks + chunk
-	var active uint64
-	for _, poster := range e.workers {
-		if posted := poster.active[word]; posted != 0 {
-			active |= posted
-			poster.active[word] = 0
-		}
-	}
-	if active == 0 {
-		return
-	}
-	warm := e.ran >= e.config.Cold
-	first := e.config.Chunks[chunk]
-	next := e.leading(active)
-	if w.mail != nil {
-		e.warmInbox(w, first+next)
-	}
-	if warm {
-		w.warmer.WarmState(first + next)
-	}
-	for active != 0 {
-		unit := first + next
-		active &^= 1 << next
-		if active != 0 {
-			next = e.leading(active)
-			e.warmInbox(w, first+next)
-			if warm {
-				w.warmer.WarmState(first + next)
-			}
-		}
-		if warm {
-			w.warmer.WarmQueues(unit)
-		}
-		for _, poster := range e.workers {
-			if box := &poster.inboxes[e.slot*w.units+uint64(unit)]; box.page != nil {
-				w.load(box)
-			}
-		}
-		w.drain(unit, e.limit)
-	}
-}
-
-// leading is the first of a chunk's active units in this window's direction.
-func (e *Engine) leading(active uint64) Unit {
-	if e.backward {
-		return Unit(bits.Len64(active) - 1)
-	}
-	return Unit(bits.TrailingZeros64(active))
-}
-
-// warmInbox fetches the mail of a unit while the one before it runs.
-func (e *Engine) warmInbox(w *Worker, unit Unit) {
-	for _, poster := range e.workers {
-		switch box := &poster.inboxes[e.slot*poster.units+uint64(unit)]; {
-		case box.page == nil:
-		case w.mail == nil:
-			prefetch.Slice(box.newest())
-		default:
-			w.mail.WarmEarly(box.newest())
-			for older := box.page.next; older != nil; older = older.next {
-				w.mail.WarmEarly(older.events[:])
 			}
 		}
 	}

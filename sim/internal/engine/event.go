@@ -34,11 +34,11 @@ func (e *Event) fill(at units.Time, target Target, pkt *packet.Packet) {
 type Kind uint8
 
 // Kinds is the number of possible kinds.
-const Kinds = 16
+const Kinds = 32
 
-const portBits = 28
+const portBits = 27
 
-// Target is a kind above a port.
+// Target is a kind above a port. The kinds that happen at no port have another number there, to put them in order.
 type Target uint32
 
 // NewTarget packs a kind with a port.

@@ -32,6 +32,8 @@ type Worker struct {
 	handlers [Kinds]Handler
 	warmer   Warmer
 	mail     MailWarmer // nil if what packets point to stays in the cache
+	isCold   bool       // its units are warmed
+	turns    []Unit     // that it is to run next
 	calendar calendar
 
 	order order // used only under the build tag invariants
@@ -43,26 +45,6 @@ func (w *Worker) Handle(kind Kind, handler Handler) { w.handlers[kind] = handler
 // HandlerOf is that of a kind, or nil.
 func (w *Worker) HandlerOf(kind Kind) Handler { return w.handlers[kind] }
 
-// Warmer fetches the state of a unit that is about to run. It changes nothing.
-type Warmer interface {
-	// WarmState fetches what lies at known addresses, and WarmQueues what that points to.
-	WarmState(Unit)
-	WarmQueues(Unit)
-}
-
-// Warm sets the warmer.
-func (w *Worker) Warm(warmer Warmer) { w.warmer = warmer }
-
-// MailWarmer fetches what the events of a unit concern. It changes nothing.
-type MailWarmer interface {
-	// WarmEarly is called while the unit before runs, and WarmLate just before this one does.
-	WarmEarly([]Event)
-	WarmLate([]Event)
-}
-
-// WarmMail sets the mail warmer.
-func (w *Worker) WarmMail(warmer MailWarmer) { w.mail = warmer }
-
 // Post schedules an event that carries a packet. An event for another unit must be at least a
 // window away.
 //
@@ -73,9 +55,10 @@ func (w *Worker) Post(unit Unit, at units.Time, target Target, pkt *packet.Packe
 		w.checkPost(unit, at)
 	}
 	if offset := uint64(at - w.base); offset >= w.local && offset < w.span {
-		if box := unchecked.At(w.inboxes, w.slotOf(offset)*w.units+uint64(unit)); box.room-1 < pageEvents {
-			box.room--
-			box.page.events[box.room].fill(at, target, pkt)
+		if box := unchecked.At(w.inboxes, w.slotOf(offset)*w.units+uint64(unit)); len(box.room) > 0 {
+			e := &box.room[len(box.room)-1]
+			box.room = box.room[:len(box.room)-1]
+			e.fill(at, target, pkt)
 			return
 		}
 	}
@@ -131,7 +114,7 @@ func (w *Worker) postAnywhere(unit Unit, at units.Time, target Target, pkt *pack
 		w.active[slot*w.chunks+bit/ChunkSize] |= 1 << (bit % ChunkSize)
 		fresh.next = box.page
 		box.page = fresh
-		box.room = pageEvents - 1
+		box.room = fresh.events[:pageEvents-1]
 		e = &fresh.events[pageEvents-1]
 	default:
 		e = w.far.push(unit, at)
@@ -142,7 +125,7 @@ func (w *Worker) postAnywhere(unit Unit, at units.Time, target Target, pkt *pack
 // load moves an inbox into the calendar.
 func (w *Worker) load(box *inbox) {
 	p := box.page
-	first := box.room
+	first := len(box.room)
 	*box = inbox{}
 	for p != nil {
 		if p.next != nil {
@@ -192,10 +175,9 @@ func (w *Worker) drain(unit Unit, limit units.Time) {
 
 func (w *Worker) drainBucket(unit Unit, limit units.Time, head uint32, bucket uint64) {
 	c := &w.calendar
-	for c.startRun(head, bucket, uint64(w.base)); len(c.run) > 0; {
-		last := len(c.run) - 1
-		e := &unchecked.At(c.entries, c.run[last].index).Event
-		c.run = c.run[:last]
+	for c.startRun(head, bucket, uint64(w.base)); c.next < len(c.run); {
+		e := &unchecked.At(c.entries, c.run[c.next].index).Event
+		c.next++
 		if e.Time < limit {
 			if invariant.Enabled {
 				w.checkRun(unit, e)

@@ -29,7 +29,9 @@ func (r *Runner) OnTimer(server int, now units.Time) {
 	next := s.agenda.first()
 	for ; next != nil && next.at <= now; next = s.agenda.first() {
 		due := s.agenda.take(next)
-		r.warmNext(&s.agenda)
+		if r.HasManyConnections() {
+			r.warmNext(&s.agenda)
+		}
 		r.do(&due)
 	}
 	s.alarms = s.alarms[:len(s.alarms)-1]
@@ -41,9 +43,7 @@ func (r *Runner) OnTimer(server int, now units.Time) {
 func (r *Runner) do(t *task) {
 	switch t.kind {
 	case cleared:
-		out := &r.outbound[t.subject]
-		out.cleared = t.value
-		r.pump(out, t.at)
+		r.clear(&r.outbound[t.subject], t.value, t.at)
 	case staged:
 		r.post(&r.outbound[t.subject], units.Bytes(t.value), t.at)
 	case channelFree:

@@ -175,7 +175,7 @@ func (r *Runner) notify(id connectionID, now units.Time) {
 		r.plan(in.rank.server, notice)
 		return
 	}
-	r.Notices++
+	r.UnderWay++
 	way := &r.receivers[in.first]
 	r.network.SendNotice(int(way.sendingServer), now+way.noticeDelay, Notice{uint32(id), in.expected})
 }
@@ -183,8 +183,19 @@ func (r *Runner) notify(id connectionID, now units.Time) {
 // OnNotice takes a notice that arrives now or later. It goes by way of the agenda, since those of one instant come in
 // any order.
 func (r *Runner) OnNotice(server int, at units.Time, notice Notice) {
-	r.Notices--
+	r.UnderWay--
 	r.plan(&r.servers[server], task{at: at, kind: cleared, subject: notice.Connection, value: notice.Chunks})
+}
+
+// OnNoticeInOrder takes one from a Courier.
+func (r *Runner) OnNoticeInOrder(now units.Time, notice Notice) {
+	r.UnderWay--
+	r.clear(&r.outbound[notice.Connection], notice.Chunks, now)
+}
+
+func (r *Runner) clear(out *outbound, chunks int64, now units.Time) {
+	out.cleared = max(out.cleared, chunks)
+	r.pump(out, now)
 }
 
 // arrive takes the next chunk of a connection.

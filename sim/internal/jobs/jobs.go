@@ -18,10 +18,12 @@ type Runner struct {
 	Jobs []*Job
 	Tally
 
-	network    Network
-	flowWarmer FlowWarmer // nil unless the network is one
-	shortcuts  Shortcuts  // nil unless the engine takes them
-	model      *model.Model
+	network      Network
+	courier      Courier    // nil unless the network is one
+	flowWarmer   FlowWarmer // likewise
+	courierReach units.Time
+	shortcuts    Shortcuts // nil unless the engine takes them
+	model        *model.Model
 
 	servers []server
 	ranks   []*rank // by GPU; nil if it is idle
@@ -32,6 +34,8 @@ type Runner struct {
 	senders   []sender
 	receivers []receiver
 
+	lastChunk nvlinkTime
+
 	// Scratch, for the collective that is being launched.
 	part   collective.Part
 	inputs []need // what had come by each connection before
@@ -40,7 +44,7 @@ type Runner struct {
 // Tally is one thread's running counts. Only their sums over all threads mean anything.
 type Tally struct {
 	Running     int // ranks that have not ended
-	Notices     int // on their way
+	UnderWay    int // notices, and chunks that a courier has
 	NVLinkBytes units.Bytes
 }
 
@@ -151,6 +155,10 @@ func (r *Runner) open(j *Job, own job.ConnectionID) {
 func (r *Runner) On(network Network) *Runner {
 	view := *r
 	view.network = network
+	view.courier, _ = network.(Courier)
+	if view.courier != nil {
+		view.courierReach = CourierReach(r.model)
+	}
 	view.flowWarmer, _ = network.(FlowWarmer)
 	return &view
 }

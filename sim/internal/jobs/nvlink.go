@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"github.com/sluice/sluice/internal/model"
 	"github.com/sluice/sluice/internal/traffic/collective"
 	"github.com/sluice/sluice/units"
 )
@@ -34,6 +35,9 @@ func (r *Runner) cross(out *outbound, size units.Bytes, copied, now units.Time) 
 		r.planFor(out, crossed, size, k.sendingUntil)
 	case start == now:
 		r.enterGPU(out, size, copied, now)
+	case copied <= start && r.goesByCourier(size, start-now):
+		r.UnderWay++
+		r.courier.SendReached(k.server.number, start, uint32(out.id), size)
 	default:
 		r.plan(k.server, task{at: start, kind: reached, subject: uint32(out.id), value: int64(size), copied: copied})
 	}
@@ -53,12 +57,26 @@ func (out *outbound) firstTurn(booked, now units.Time) units.Time {
 	return now + (booked-now)/units.Time(out.stage().Joined)
 }
 
+// nvlinkTime is that of the last chunk, since nearly all have one size.
+type nvlinkTime struct {
+	size  units.Bytes
+	costs *collective.Op
+	span  units.Time
+}
+
 func (r *Runner) onNVLink(out *outbound, size units.Bytes) units.Time {
-	rate := r.model.Graph.Servers.Rate
-	if out.costs != nil {
-		rate = out.costs.Local.NVLinkRate(rate)
+	if r.lastChunk.size != size || r.lastChunk.costs != out.costs {
+		r.timeChunk(out.costs, size)
 	}
-	return rate.TimeFor(size)
+	return r.lastChunk.span
+}
+
+func (r *Runner) timeChunk(costs *collective.Op, size units.Bytes) {
+	rate := r.model.Graph.Servers.Rate
+	if costs != nil {
+		rate = costs.Local.NVLinkRate(rate)
+	}
+	r.lastChunk = nvlinkTime{size, costs, rate.TimeFor(size)}
 }
 
 func (r *Runner) enterGPU(out *outbound, size units.Bytes, copied, now units.Time) {
@@ -74,7 +92,34 @@ func (r *Runner) enterGPU(out *outbound, size units.Bytes, copied, now units.Tim
 			there = out.firstTurn(head, now)
 		}
 	}
-	r.planFor(out, crossed, size, max(there, copied)+delay)
+	at := max(there, copied) + delay
+	if r.goesByCourier(size, at-now) {
+		r.UnderWay++
+		r.courier.SendCrossed(far.server.number, at, uint32(out.id), size)
+	} else {
+		r.planFor(out, crossed, size, at)
+	}
+}
+
+// CourierReach is how far ahead chunks are given to a Courier. Those that must wait longer are few, or come by the
+// thousand and are better sorted at once.
+func CourierReach(m *model.Model) units.Time { return 2 * m.Graph.Servers.Delay }
+
+// goesByCourier leaves out an empty chunk, which may come at the same instant as the one before it and must stay behind.
+func (r *Runner) goesByCourier(size units.Bytes, wait units.Time) bool {
+	return size > 0 && wait > 0 && wait <= r.courierReach
+}
+
+// OnReached takes a chunk from a Courier.
+func (r *Runner) OnReached(now units.Time, connection uint32, size units.Bytes) {
+	r.UnderWay--
+	r.enterGPU(&r.outbound[connection], size, now, now)
+}
+
+// OnCrossed takes a chunk from a Courier.
+func (r *Runner) OnCrossed(now units.Time, connection uint32, size units.Bytes) {
+	r.UnderWay--
+	r.onCrossed(&r.outbound[connection], size, now)
 }
 
 func (r *Runner) onCrossed(out *outbound, size units.Bytes, now units.Time) {

@@ -35,6 +35,15 @@ const (
 	dispatch                       // a CPU, by number, takes the first computation listed
 )
 
+// fill copies a field at a time. A wider move would wait for the stores that have just made the other task.
+func (t *task) fill(other *task) {
+	t.at = other.at
+	t.kind = other.kind
+	t.subject = other.subject
+	t.value = other.value
+	t.copied = other.copied
+}
+
 func (t *task) before(other *task) bool {
 	switch {
 	case t.at != other.at:
@@ -86,11 +95,11 @@ func (q *tasks) add(t *task) {
 		q.head = 0
 	}
 	i := len(q.line)
-	q.line = append(q.line, *t)
+	q.line = append(q.line, task{})
 	for ; i > q.head && t.before(&q.line[i-1]); i-- {
 		q.line[i] = q.line[i-1]
 	}
-	q.line[i] = *t
+	q.line[i].fill(t)
 }
 
 // take is given what first returned.

@@ -42,11 +42,11 @@ func attachJobs(runner *jobs.Runner, g *graph.Graph, w *wire.Wire, hosts *nic.Ho
 	}
 	hosts.Serve(n.runner)
 	w.Handle(wire.JobNotice, engine.HandlerFunc(n.onNotice))
-	w.Handle(wire.JobTimer, (*jobTimers)(n))
+	w.Handle(wire.JobCrossed, (*crossings)(n))
+	w.Handle(wire.JobReached, engine.HandlerFunc(n.onReached))
+	w.Handle(wire.JobTimer, engine.HandlerFunc(n.onTimer))
 	return n.runner
 }
-
-func (n *jobNetwork) serverOf(e *engine.Event) int { return int(n.serverAt[e.Target.Port()]) }
 
 func (n *jobNetwork) SetTimer(server int, at units.Time) {
 	box := n.mailAt[server]
@@ -54,17 +54,40 @@ func (n *jobNetwork) SetTimer(server int, at units.Time) {
 }
 
 func (n *jobNetwork) SendNotice(server int, at units.Time, notice jobs.Notice) {
-	box := n.mailAt[server]
-	envelope := packet.Envelope(notice.Connection, notice.Chunks)
-	n.wire.Post(box.unit, at, engine.NewTarget(wire.JobNotice, box.port), &envelope)
+	n.send(wire.JobNotice, server, at, notice.Connection, notice.Chunks)
 }
 
-// jobTimers handles JobTimer.
-type jobTimers jobNetwork
+func (n *jobNetwork) SendReached(server int, at units.Time, connection uint32, size units.Bytes) {
+	n.send(wire.JobReached, server, at, connection, int64(size))
+}
 
-func (t *jobTimers) Handle(e *engine.Event) { t.runner.OnTimer((*jobNetwork)(t).serverOf(e), e.Time) }
+func (n *jobNetwork) SendCrossed(server int, at units.Time, connection uint32, size units.Bytes) {
+	n.send(wire.JobCrossed, server, at, connection, int64(size))
+}
+
+func (n *jobNetwork) send(kind engine.Kind, server int, at units.Time, connection uint32, value int64) {
+	envelope := packet.Envelope(connection, value)
+	n.wire.Post(n.mailAt[server].unit, at, engine.NewTarget(kind, graph.PortID(connection)), &envelope)
+}
+
+func (n *jobNetwork) onTimer(e *engine.Event) {
+	n.runner.OnTimer(int(n.serverAt[e.Target.Port()]), e.Time)
+}
 
 func (n *jobNetwork) onNotice(e *engine.Event) {
 	connection, chunks := e.Packet.Open()
-	n.runner.OnNotice(n.serverOf(e), e.Time, jobs.Notice{Connection: connection, Chunks: chunks})
+	n.runner.OnNoticeInOrder(e.Time, jobs.Notice{Connection: connection, Chunks: chunks})
+}
+
+func (n *jobNetwork) onReached(e *engine.Event) {
+	connection, size := e.Packet.Open()
+	n.runner.OnReached(e.Time, connection, units.Bytes(size))
+}
+
+// crossings handles JobCrossed.
+type crossings jobNetwork
+
+func (c *crossings) Handle(e *engine.Event) {
+	connection, size := e.Packet.Open()
+	c.runner.OnCrossed(e.Time, connection, units.Bytes(size))
 }

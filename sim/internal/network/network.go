@@ -64,7 +64,7 @@ type View struct {
 
 // New builds a network, which Run then runs once.
 func New(m *model.Model, config Config) *Network {
-	layout := partition(m, config.Tuning)
+	layout := partition(m, config.Tuning, config.Threads)
 	layout.Threads = max(1, min(config.Threads, len(layout.Chunks)-1))
 	n := &Network{Model: m, onPause: config.OnPause, faults: newFaults(m), routes: m.Routes}
 	if config.Scheduler != nil {
@@ -90,10 +90,7 @@ func New(m *model.Model, config Config) *Network {
 		view := View{Wire: w, Switches: switches.On(w), Hosts: hosts.On(w)}
 		view.Hosts.Notify(triggers.On(view.Hosts))
 		view.Jobs = attachJobs(runner, m.Graph, w, view.Hosts)
-		worker.Warm(&warmer{view, m.Graph, layout.nodesOf})
-		if mail := view.Hosts.MailWarmer(); mail != nil {
-			worker.WarmMail(mail)
-		}
+		worker.Warm(&warmer{view, m.Graph, layout.nodesOf}, newMailWarmer(view))
 		n.views = append(n.views, view)
 	}
 	n.View = n.views[0]
@@ -130,7 +127,7 @@ func (n *Network) Totals() (t Totals) {
 		t.Hosts.Timeouts += h.Timeouts
 		t.Hosts.Resends += h.Resends
 		t.Jobs.Running += view.Jobs.Running
-		t.Jobs.Notices += view.Jobs.Notices
+		t.Jobs.UnderWay += view.Jobs.UnderWay
 		t.Jobs.NVLinkBytes += view.Jobs.NVLinkBytes
 	}
 	return t

@@ -9,6 +9,7 @@ import (
 	"github.com/sluice/sluice/internal/model"
 	"github.com/sluice/sluice/internal/traffic"
 	"github.com/sluice/sluice/sim/internal/engine"
+	"github.com/sluice/sluice/sim/internal/jobs"
 	"github.com/sluice/sluice/sim/internal/wire"
 	"github.com/sluice/sluice/units"
 	"github.com/sluice/sluice/workload"
@@ -20,6 +21,10 @@ type Tuning struct {
 	Window units.Time
 	// UnitPorts ends that joining sooner, if a unit would have more ports than this.
 	UnitPorts int
+	// Across links shorter than TinyWindow a unit may grow to LargeUnitPorts, if every thread still gets one. A unit
+	// would otherwise have two or three events at each turn.
+	TinyWindow     units.Time
+	LargeUnitPorts int
 	// Siblings is how many hosts of a rack share a unit, since one alone has too few events in a
 	// window to pay for its turn.
 	Siblings int
@@ -33,12 +38,14 @@ type Tuning struct {
 
 // DefaultTuning was found by measurement on the benchmark cases.
 var DefaultTuning = Tuning{
-	Window:     500 * units.Nanosecond,
-	UnitPorts:  256,
-	Siblings:   8,
-	ChunkPorts: 64,
-	Thick:      400,
-	Cold:       1000,
+	Window:         500 * units.Nanosecond,
+	UnitPorts:      256,
+	TinyWindow:     100 * units.Nanosecond,
+	LargeUnitPorts: 2048,
+	Siblings:       8,
+	ChunkPorts:     64,
+	Thick:          400,
+	Cold:           1000,
 }
 
 // shortestWindow is the least lookahead worth having. Shorter links always lie inside a unit.
@@ -76,7 +83,7 @@ func (g groups) join(a, b graph.NodeID) int {
 	return g.ports[root]
 }
 
-func partition(m *model.Model, tuning Tuning) layout {
+func partition(m *model.Model, tuning Tuning, threads int) layout {
 	g := m.Graph
 	joined := groups{make([]graph.NodeID, len(g.Nodes)), make([]int, len(g.Nodes))}
 	for i, node := range g.Nodes {
@@ -86,7 +93,7 @@ func partition(m *model.Model, tuning Tuning) layout {
 	joinTriggered(m, joined)
 	joinServers(m, joined)
 	var l layout
-	l.Window = joinShortLinks(m, joined, tuning)
+	l.Window = joinShortLinks(m, joined, tuning, threads)
 	l.Reach = typicalReach(m)
 	l.Thick = tuning.Thick
 	l.Cold = max(tuning.Cold, len(g.Ports)/4)
@@ -147,7 +154,7 @@ func joinSiblings(g *graph.Graph, joined groups, most int) {
 }
 
 // joinShortLinks returns the window: the least lookahead of the links that it leaves between units.
-func joinShortLinks(m *model.Model, joined groups, tuning Tuning) units.Time {
+func joinShortLinks(m *model.Model, joined groups, tuning Tuning, threads int) units.Time {
 	type link struct {
 		port      *graph.Port
 		lookahead units.Time
@@ -171,7 +178,11 @@ func joinShortLinks(m *model.Model, joined groups, tuning Tuning) units.Time {
 	for _, l := range short {
 		apart := trial.find(l.port.Node) != trial.find(l.port.PeerNode)
 		ports := trial.join(l.port.Node, l.port.PeerNode)
-		if ports > tuning.UnitPorts && apart && l.lookahead >= shortestWindow {
+		most := tuning.UnitPorts
+		if l.lookahead < tuning.TinyWindow {
+			most = max(most, min(tuning.LargeUnitPorts, len(m.Graph.Ports)/max(1, threads)))
+		}
+		if ports > most && apart && l.lookahead >= shortestWindow {
 			window = l.lookahead
 			break
 		}
@@ -193,6 +204,9 @@ func typicalReach(m *model.Model) units.Time {
 	}
 	slices.Sort(reach)
 	typical := stats.Percentile(reach, 90)
+	if len(m.Traffic.Jobs) > 0 {
+		typical = max(typical, jobs.CourierReach(m))
+	}
 	if m.HasManyJobFlows() {
 		const linksAcross = 6
 		typical *= linksAcross

@@ -90,7 +90,7 @@ func (n *Network) check(c *checker, settle units.Time, stopping bool) (ending re
 	allEnded := totals.Hosts.Ended-totals.Hosts.Sent == len(n.Model.Traffic.Flows)
 	noRescue := !n.isProbing() && (n.faults.next() == units.Never || allEnded)
 	var stuck, looping bool
-	if fruitless && noRescue && totals.Jobs.Notices == 0 && n.Jobs.NextAlarm() == units.Never {
+	if fruitless && noRescue && totals.Jobs.UnderWay == 0 && n.Jobs.NextAlarm() == units.Never {
 		stuck, looping = n.Hosts.Stuck()
 	}
 	switch {

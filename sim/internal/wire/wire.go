@@ -29,7 +29,9 @@ const (
 	HostArrival
 	HostStack // a TCP segment has passed the host's stack
 	HostTimer
-	JobNotice // a rank hears that its receiver is ready
+	JobNotice  // a rank hears that its receiver is ready. These three have a connection in place of a port.
+	JobCrossed // a chunk has crossed NVLink
+	JobReached // or has come to the far GPU's link
 	JobTimer
 	SwitchWake
 	HostWake

@@ -1,0 +1,106 @@
+package engine
+
+import (
+	"math/bits"
+
+	"github.com/sluice/sluice/internal/prefetch"
+)
+
+// Warmer fetches into the cache what a unit is about to need. It changes nothing.
+type Warmer interface {
+	// WarmState fetches all of a unit that lies at known addresses, while the one before it runs. WarmQueues then
+	// fetches what that points to.
+	WarmState(Unit)
+	WarmQueues(Unit)
+}
+
+// MailWarmer is a Warmer for what single events concern.
+type MailWarmer interface {
+	// WarmEarly is called while the unit before runs, and WarmLate just before this one does.
+	WarmEarly(mail []Event)
+	WarmLate(mail []Event)
+}
+
+// Warm sets the warmers. That of the mail may be nil.
+func (w *Worker) Warm(units Warmer, mail MailWarmer) {
+	w.warmer = units
+	w.mail = mail
+}
+
+// lineUp adds the active units of a chunk to a worker's turns, in this window's direction.
+func (e *Engine) lineUp(w *Worker, chunk int) {
+	word := int(e.slot)*e.chunks + chunk
+	var active uint64
+	for _, poster := range e.workers {
+		if posted := poster.active[word]; posted != 0 {
+			active |= posted
+			poster.active[word] = 0
+		}
+	}
+	for active != 0 {
+		next := bits.TrailingZeros64(active)
+		if e.backward {
+			next = bits.Len64(active) - 1
+		}
+		active &^= 1 << next
+		w.turns = append(w.turns, e.config.Chunks[chunk]+Unit(next))
+	}
+}
+
+// runTurns runs each unit to the end of the window, and meanwhile has the next two fetched.
+func (e *Engine) runTurns(w *Worker) {
+	turns := w.turns
+	w.turns = turns[:0]
+	w.isCold = e.ran >= e.config.Cold
+	if len(turns) > 0 {
+		e.warmEarly(w, turns[0])
+	}
+	for i, unit := range turns {
+		if i+2 < len(turns) {
+			e.warmInbox(turns[i+2])
+		}
+		if i+1 < len(turns) {
+			e.warmEarly(w, turns[i+1])
+		}
+		if w.isCold {
+			w.warmer.WarmQueues(unit)
+		}
+		for _, poster := range e.workers {
+			if box := e.inboxOf(poster, unit); box.page != nil {
+				w.load(box)
+			}
+		}
+		w.drain(unit, e.limit)
+	}
+}
+
+func (e *Engine) inboxOf(poster *Worker, unit Unit) *inbox {
+	return &poster.inboxes[e.slot*poster.units+uint64(unit)]
+}
+
+func (e *Engine) warmInbox(unit Unit) {
+	for _, poster := range e.workers {
+		if box := e.inboxOf(poster, unit); box.page != nil {
+			prefetch.Slice(box.newest())
+		}
+	}
+}
+
+func (e *Engine) warmEarly(w *Worker, unit Unit) {
+	if w.isCold {
+		w.warmer.WarmState(unit)
+	}
+	if w.mail == nil {
+		return
+	}
+	for _, poster := range e.workers {
+		box := e.inboxOf(poster, unit)
+		if box.page == nil {
+			continue
+		}
+		w.mail.WarmEarly(box.newest())
+		for older := box.page.next; older != nil; older = older.next {
+			w.mail.WarmEarly(older.events[:])
+		}
+	}
+}
