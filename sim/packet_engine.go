@@ -103,21 +103,20 @@ func (p *packetEngine) ReadPorts(first graph.PortID, now units.Time, into []time
 		*c = timeline.Counters{Sent: w.SentOnWire(id)}
 		var longest units.Time
 		for lane := range w.Lanes {
-			incidents := w.Incidents(id, lane, now)
+			paused := w.PausedFor(id, lane, now)
 			before := &p.lanePaused[w.Index(id, lane)]
-			longest = max(longest, incidents.PausedFor-*before)
-			*before = incidents.PausedFor
-			c.Marks += incidents.Marks
-			c.Trims += incidents.Trims
-			c.Drops += incidents.Drops[record.Silent]
-			if incidents.DroppedBytes > 0 {
-				c.Drops += incidents.Dropped()
+			longest = max(longest, paused-*before)
+			*before = paused
+			c.Marks += w.Marks(id, lane)
+			if mishaps := w.Mishaps(id, lane); mishaps != nil {
+				c.Trims += mishaps.Trims
+				c.Drops += mishaps.Dropped() + mishaps.Drops[record.Silent]
 			}
 			if id >= hostPorts && (c.Sent > 0 || w.Ports[id].Backlog.Has(lane)) {
-				occupancy := switches.Occupancy(id, lane)
-				c.Queued += occupancy.Queued
-				c.Deepest = max(c.Deepest, occupancy.Queued)
-				c.PeakQueued = max(c.PeakQueued, occupancy.PeakQueued)
+				queued, peak := switches.Depth(id, lane)
+				c.Queued += queued
+				c.Deepest = max(c.Deepest, queued)
+				c.PeakQueued = max(c.PeakQueued, peak)
 			}
 		}
 		p.portPaused[id] += longest

@@ -150,35 +150,33 @@ func (l *Lane) AddSimulated(from *Simulated, places Places, hasPFC bool) {
 	}
 }
 
-// Pack appends a lane's counters in few bytes, and reports whether any is not zero. Most are zero, so it writes a mask
-// of the other columns, and then their values as varints.
+// words is the memory of a Simulated, which has no pointers.
+type words [unsafe.Sizeof(Simulated{}) / 8]uint64
+
+func wordsOf(c *Simulated) *words { return (*words)(unsafe.Pointer(c)) }
+
+// Pack appends a lane's counters in few bytes, for this process to read again, and reports whether any is not zero.
+// Most are zero, so it writes a mask of the other words, and then their values as varints.
 func Pack(into []byte, c *Simulated) (packed []byte, isUsed bool) {
-	if *c == (Simulated{}) {
-		return binary.AppendUvarint(into, 0), false
-	}
-	const mostColumns = 64 // the bits of the mask
-	var room [mostColumns * binary.MaxVarintLen64]byte
-	values := room[:0]
+	all := wordsOf(c)
 	var mask uint64
-	for i := range Columns {
-		if value := Columns[i].Get(c); value != 0 {
-			values = binary.AppendUvarint(values, uint64(value))
-			mask |= 1 << i
-		}
+	for i := len(all) - 1; i >= 0; i-- {
+		mask = mask<<1 | min(1, all[i])
 	}
-	return append(binary.AppendUvarint(into, mask), values...), true
+	into = binary.AppendUvarint(into, mask)
+	for left := mask; left != 0; left &= left - 1 {
+		into = binary.AppendUvarint(into, all[bits.TrailingZeros64(left)])
+	}
+	return into, mask != 0
 }
 
 // Unpack reads the first of the lanes that Pack appended.
 func Unpack(packed []byte) (c Simulated, rest []byte) {
 	mask, size := binary.Uvarint(packed)
 	rest = packed[size:]
-	for mask != 0 {
-		first := bits.TrailingZeros64(mask)
-		value, size := binary.Uvarint(rest)
-		Columns[first].Set(&c, int64(value))
+	for ; mask != 0; mask &= mask - 1 {
+		wordsOf(&c)[bits.TrailingZeros64(mask)], size = binary.Uvarint(rest)
 		rest = rest[size:]
-		mask &^= 1 << first
 	}
 	return c, rest
 }

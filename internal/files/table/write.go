@@ -71,14 +71,13 @@ func needsQuotes(text string) bool {
 // Int adds numbers.
 func (w *Writer) Int(values ...int64) *Writer {
 	for _, value := range values {
-		if uint64(value) < 10 { // as most counters are
-			w.row = append(w.row, byte('0'+value), ',')
-		} else {
-			w.row = append(strconv.AppendInt(w.row, value, 10), ',')
-		}
+		w.row = append(strconv.AppendInt(w.row, value, 10), ',')
 	}
 	return w
 }
+
+// Zero is Int(0), and is small enough to be inlined.
+func (w *Writer) Zero() { w.row = append(w.row, '0', ',') }
 
 // Float adds a number with six decimals.
 func (w *Writer) Float(value float64) *Writer {

@@ -33,10 +33,12 @@ func writeLane(w *table.Writer, lane *sim.Lane) {
 
 func writeColumns(w *table.Writer, columns []telemetry.Column, c *sim.Counters) {
 	for i := range columns {
-		value := columns[i].Get(c)
-		if columns[i].IsTime {
+		switch value := columns[i].Get(c); {
+		case value == 0: // as most are
+			w.Zero()
+		case columns[i].IsTime:
 			w.Nanoseconds(units.Time(value))
-		} else {
+		default:
 			w.Int(value)
 		}
 	}

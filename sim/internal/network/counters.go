@@ -19,51 +19,49 @@ var (
 )
 
 // Counters reads those of a lane.
-func (n *Network) Counters(id graph.PortID, lane wire.Lane, now units.Time) telemetry.Simulated {
+func (n *Network) Counters(id graph.PortID, lane wire.Lane, now units.Time) (c telemetry.Simulated) {
 	volume := &n.Wire.Volumes[n.Wire.Index(id, lane)]
+	c.TxBytes = volume.TxBytes
+	c.RxBytes = volume.RxBytes
 	incidents := n.Wire.Incidents(id, lane, now)
-	c := telemetry.Simulated{
-		TxBytes:              volume.TxBytes,
-		RxBytes:              volume.RxBytes,
-		Marks:                incidents.Marks,
-		Drops:                incidents.Dropped(),
-		PausesSent:           incidents.PausesSent,
-		PausesReceived:       incidents.PausesReceived,
-		PausedFor:            incidents.PausedFor,
-		PauseFramesSent:      incidents.FramesSent,
-		PauseFramesReceived:  incidents.FramesHeard,
-		PausingFor:           incidents.PausingFor,
-		WatchdogDetections:   incidents.Detections,
-		WatchdogRestorations: incidents.Restorations,
-		LinkDowns:            incidents.LinkDowns,
-		Timeouts:             incidents.Timeouts,
-		RetriesExceeded:      incidents.RetriesExceeded,
-		Trims:                incidents.Trims,
-		BadPathReports:       incidents.BadPathReports,
-		LinkReplays:          incidents.Replays,
-		CRCErrors:            incidents.Replays,
-		Stormed:              n.Wire.IsStormed(id, lane),
-		LinkDown:             n.Wire.Ports[id].Flags&wire.Down != 0,
-	}
-	drops := &incidents.Drops
-	if c.Drops > 0 {
-		for _, cause := range ingressCauses {
-			c.IngressDrops += drops[cause]
-		}
-		for _, cause := range egressCauses {
-			c.EgressDrops += drops[cause]
-		}
-		c.CRCErrors += drops[record.LinkError]
+	c.Marks = incidents.Marks
+	c.PausesSent = incidents.PausesSent
+	c.PausesReceived = incidents.PausesReceived
+	c.PausedFor = incidents.PausedFor
+	c.PauseFramesSent = incidents.FramesSent
+	c.PauseFramesReceived = incidents.FramesHeard
+	c.PausingFor = incidents.PausingFor
+	c.LinkDown = n.Wire.Ports[id].Flags&wire.Down != 0
+	if mishaps := n.Wire.Mishaps(id, lane); mishaps != nil {
+		countMishaps(mishaps, &c)
+		c.Stormed = n.Wire.IsStormed(id, lane)
 	}
 	if idle := n.Wire.IdleFor(id, lane, now); idle > 0 {
 		const tick = 8 * units.Byte
 		c.PortXmitWait = int64(n.Model.Graph.Ports[id].Rate.BytesIn(idle) / tick)
 	}
 	if int(id) >= n.Model.Graph.HostPorts() {
-		occupancy := n.Switches.Occupancy(id, lane)
-		c.Queued = occupancy.Queued
-		c.Held = occupancy.Held
-		c.PeakHeld = occupancy.PeakHeld
+		c.Queued, _ = n.Switches.Depth(id, lane)
+		c.Held, c.PeakHeld = n.Switches.Held(id, lane)
 	}
 	return c
+}
+
+func countMishaps(mishaps *wire.Mishaps, c *telemetry.Simulated) {
+	c.Drops = mishaps.Dropped()
+	for _, cause := range ingressCauses {
+		c.IngressDrops += mishaps.Drops[cause]
+	}
+	for _, cause := range egressCauses {
+		c.EgressDrops += mishaps.Drops[cause]
+	}
+	c.CRCErrors = mishaps.Replays + mishaps.Drops[record.LinkError]
+	c.LinkReplays = mishaps.Replays
+	c.WatchdogDetections = mishaps.Detections
+	c.WatchdogRestorations = mishaps.Restorations
+	c.LinkDowns = mishaps.LinkDowns
+	c.Timeouts = mishaps.Timeouts
+	c.RetriesExceeded = mishaps.RetriesExceeded
+	c.Trims = mishaps.Trims
+	c.BadPathReports = mishaps.BadPathReports
 }

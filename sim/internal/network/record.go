@@ -136,16 +136,17 @@ func (n *Network) recordLanes(r *record.Run) {
 
 func (n *Network) readLane(id graph.PortID, laneID wire.Lane, now units.Time) record.Lane {
 	volume := &n.Wire.Volumes[n.Wire.Index(id, laneID)]
-	incidents := n.Wire.Incidents(id, laneID, now)
 	lane := record.Lane{
-		Counters:     n.Counters(id, laneID, now),
-		TxPackets:    volume.TxPackets,
-		RxPackets:    volume.RxPackets,
-		DroppedBytes: incidents.DroppedBytes,
-		IdleFor:      n.Wire.IdleFor(id, laneID, now),
+		Counters:  n.Counters(id, laneID, now),
+		TxPackets: volume.TxPackets,
+		RxPackets: volume.RxPackets,
+		IdleFor:   n.Wire.IdleFor(id, laneID, now),
 	}
-	if drops := record.Drops(incidents.Drops); drops != (record.Drops{}) {
-		lane.Drops = new(drops)
+	if mishaps := n.Wire.Mishaps(id, laneID); mishaps != nil {
+		lane.DroppedBytes = mishaps.DroppedBytes
+		if drops := record.Drops(mishaps.Drops); drops != (record.Drops{}) {
+			lane.Drops = new(drops)
+		}
 	}
 	if int(id) < n.Model.Graph.HostPorts() {
 		return lane

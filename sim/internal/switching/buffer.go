@@ -168,6 +168,19 @@ type Occupancy struct {
 	PeakHeadroom, Headroom          units.Bytes
 }
 
+// Depth is what waits in a lane, and the most that has.
+func (s *Switches) Depth(id graph.PortID, lane wire.Lane) (now, peak units.Bytes) {
+	l := &s.lanes[s.wire.Index(id, lane)]
+	return l.queued, l.peakQueued
+}
+
+// Held is what is in a lane's account, and the most that has been without headroom.
+func (s *Switches) Held(id graph.PortID, lane wire.Lane) (now, peak units.Bytes) {
+	l := &s.lanes[s.wire.Index(id, lane)]
+	cell := units.Bytes(s.deviceOf(&s.wire.Ports[id]).cell)
+	return units.Bytes(l.used+l.inHeadroom) * cell, units.Bytes(l.peak) * cell
+}
+
 // Occupancy reads a lane.
 func (s *Switches) Occupancy(id graph.PortID, lane wire.Lane) Occupancy {
 	l := &s.lanes[s.wire.Index(id, lane)]
@@ -178,12 +191,13 @@ func (s *Switches) Occupancy(id graph.PortID, lane wire.Lane) Occupancy {
 	} else if l.uetRoom != 0 {
 		threshold = min(threshold, l.uetRoom)
 	}
+	held, peakHeld := s.Held(id, lane)
 	return Occupancy{
 		Lossless:        l.lossless,
 		Queued:          l.queued,
 		PeakQueued:      l.peakQueued,
-		Held:            units.Bytes(l.used+l.inHeadroom) * cell,
-		PeakHeld:        units.Bytes(l.peak) * cell,
+		Held:            held,
+		PeakHeld:        peakHeld,
 		ThresholdAtPeak: threshold,
 		PeakHeadroom:    units.Bytes(l.peakHeadroom) * cell,
 		Headroom:        units.Bytes(l.headroom) * cell,

@@ -14,15 +14,21 @@ type Volume struct {
 	TxBytes, RxBytes     units.Bytes
 }
 
-// Incidents is the counters of a lane that most packets do not touch.
+// Incidents is the counters of a lane that congestion touches.
 type Incidents struct {
-	Marks, Trims              int64
+	PausedFor               units.Time
+	Marks                   int64
+	PausingFor              units.Time
+	PausesSent              int64 // changes to pausing
+	PausesReceived          int64 // changes to paused
+	FramesSent, FramesHeard int64 // that pause or resume it
+}
+
+// Mishaps is the counters that stay zero in most lanes.
+type Mishaps struct {
+	Trims                     int64
 	Replays                   int64 // that link-level retry asked the peer for
 	BadPathReports            int64 // to the senders of UET
-	PausesSent                int64 // changes to pausing
-	PausesReceived            int64 // changes to paused
-	PausedFor, PausingFor     units.Time
-	FramesSent, FramesHeard   int64 // that pause or resume it
 	Detections, Restorations  int32 // by the watchdog
 	LinkDowns                 int32 // of the port, in its first lane
 	Timeouts, RetriesExceeded int32 // of a NIC's queue pairs
@@ -31,19 +37,36 @@ type Incidents struct {
 }
 
 // Dropped is the drops that the port counts, which is all but the silent ones.
-func (i *Incidents) Dropped() (total int64) {
-	for _, count := range i.Drops {
+func (m *Mishaps) Dropped() (total int64) {
+	for _, count := range m.Drops {
 		total += count
 	}
-	return total - i.Drops[record.Silent]
+	return total - m.Drops[record.Silent]
 }
 
+// laneDetail begins with what every sample of a run reads.
 type laneDetail struct {
+	mishaps   *Mishaps   // nil until there is one
+	changedAt units.Time // of the pause on it
 	Incidents
-	changedAt, pausedUntil units.Time // of the pause on it
-	pausingSince           units.Time
-	deficit                units.Bytes
-	allowedAt              units.Time // by the rate limit
+	pausedUntil  units.Time
+	pausingSince units.Time
+	deficit      units.Bytes
+	allowedAt    units.Time // by the rate limit
+}
+
+// Mishaps is nil if a lane has had none. It must not be changed.
+func (w *Wire) Mishaps(id graph.PortID, lane Lane) *Mishaps {
+	return w.lanes[w.Index(id, lane)].mishaps
+}
+
+// noteMishap gives those of a lane, to be counted up.
+func (w *Wire) noteMishap(id graph.PortID, lane Lane) *Mishaps {
+	detail := &w.lanes[w.Index(id, lane)]
+	if detail.mishaps == nil {
+		detail.mishaps = new(Mishaps)
+	}
+	return detail.mishaps
 }
 
 // Tally is one thread's running counts. Only their sums over all threads mean anything.
@@ -56,9 +79,9 @@ type Tally struct {
 
 // Drop ends a packet, and charges it to a port.
 func (w *Wire) Drop(id graph.PortID, lane Lane, now units.Time, pkt *packet.Packet, cause record.Cause) {
-	incidents := &w.lanes[w.Index(id, lane)].Incidents
-	incidents.Drops[cause]++
-	incidents.DroppedBytes += pkt.Bytes()
+	mishaps := w.noteMishap(id, lane)
+	mishaps.Drops[cause]++
+	mishaps.DroppedBytes += pkt.Bytes()
 	w.Consumed++
 	loss := record.Loss{At: now, Port: id, Cause: cause, Marking: pkt.Flags.Marking()}
 	if last, ok := w.losses[pkt.Flow]; !ok || loss.After(last) {
@@ -90,27 +113,36 @@ func (w *Wire) LastLoss(flow traffic.FlowID) (record.Loss, bool) {
 
 // Drops counts the drops of a lane that had one cause.
 func (w *Wire) Drops(id graph.PortID, lane Lane, cause record.Cause) int64 {
-	return w.lanes[w.Index(id, lane)].Drops[cause]
+	if mishaps := w.Mishaps(id, lane); mishaps != nil {
+		return mishaps.Drops[cause]
+	}
+	return 0
 }
 
 // CountMark counts an ECN mark.
 func (w *Wire) CountMark(index uint32) { w.lanes[index].Marks++ }
 
+// Marks is how many packets a lane has marked.
+func (w *Wire) Marks(id graph.PortID, lane Lane) int64 { return w.lanes[w.Index(id, lane)].Marks }
+
 // CountTrim counts a packet that a full queue has trimmed, and the bytes that it cut off as dropped.
 func (w *Wire) CountTrim(id graph.PortID, lane Lane, cut units.Bytes) {
-	incidents := &w.lanes[w.Index(id, lane)].Incidents
-	incidents.Trims++
-	incidents.DroppedBytes += cut
+	mishaps := w.noteMishap(id, lane)
+	mishaps.Trims++
+	mishaps.DroppedBytes += cut
 }
 
 // CountBadPaths counts what senders of UET have learnt against their paths.
 func (w *Wire) CountBadPaths(id graph.PortID, lane Lane, reports int64) {
-	w.lanes[w.Index(id, lane)].BadPathReports += reports
+	w.noteMishap(id, lane).BadPathReports += reports
 }
 
 // Incidents reads the counters of a lane, with a pause that is still on counted until now.
 func (w *Wire) Incidents(id graph.PortID, lane Lane, now units.Time) Incidents {
 	incidents := w.lanes[w.Index(id, lane)].Incidents
+	if incidents.PausesSent|incidents.PausesReceived|incidents.FramesSent|incidents.FramesHeard == 0 {
+		return incidents
+	}
 	incidents.PausedFor = w.PausedFor(id, lane, now)
 	incidents.FramesSent += w.details[id].standingSent.refreshes(lane, now)
 	incidents.FramesHeard += w.details[id].standingHeard.refreshes(lane, now)
@@ -121,11 +153,11 @@ func (w *Wire) Incidents(id graph.PortID, lane Lane, now units.Time) Incidents {
 }
 
 // CountTimeout records that a queue pair's retransmit timer ran out.
-func (w *Wire) CountTimeout(id graph.PortID, lane Lane) { w.lanes[w.Index(id, lane)].Timeouts++ }
+func (w *Wire) CountTimeout(id graph.PortID, lane Lane) { w.noteMishap(id, lane).Timeouts++ }
 
 // CountRetriesExceeded records that a queue pair gave up.
 func (w *Wire) CountRetriesExceeded(id graph.PortID, lane Lane) {
-	w.lanes[w.Index(id, lane)].RetriesExceeded++
+	w.noteMishap(id, lane).RetriesExceeded++
 }
 
 // SentOnWire is all that a port has sent, with preambles and gaps.

@@ -127,7 +127,7 @@ func (w *Wire) TakeDown(id graph.PortID, now units.Time) {
 	p.Flags &^= PausePending
 	p.Flags |= Down
 	if now > 0 { // or else it was down before the run
-		w.lanes[w.Index(id, 0)].LinkDowns++
+		w.noteMishap(id, 0).LinkDowns++
 	}
 	p.SuspectUntil = units.Never
 	w.details[id].voidUntil = units.Never

@@ -52,7 +52,7 @@ func (w *Wire) replay(id graph.PortID, lane Lane, now units.Time, pkt *packet.Pa
 		lost := units.Time(replays) * (nackTakes + span + sender.delay)
 		envelope := packet.Envelope(0, int64(lost))
 		w.Post(own.peerUnit, now+nackTakes, engine.NewTarget(ReplayAsked, w.peer(id)), &envelope)
-		w.lanes[w.Index(id, lane)].Replays += int64(replays)
+		w.noteMishap(id, lane).Replays += int64(replays)
 		at += lost
 	}
 	retry.lastAt = at

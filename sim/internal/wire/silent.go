@@ -42,7 +42,7 @@ func (w *Wire) dropsSilently(id graph.PortID, lane Lane, now units.Time, pkt *pa
 		if draws.Float() < float64(fault.Share) {
 			w.Receive(w.Index(id, lane), pkt)
 			w.Drop(id, lane, now, pkt, record.Silent)
-			w.lanes[w.Index(id, lane)].DroppedBytes -= pkt.Bytes()
+			w.noteMishap(id, lane).DroppedBytes -= pkt.Bytes()
 			return true
 		}
 	}

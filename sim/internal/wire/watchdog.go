@@ -72,7 +72,7 @@ func (w *Wire) RunWatchdog(id graph.PortID, now units.Time) (toDrop LaneSet) {
 		detail := &w.lanes[w.Index(id, lane)]
 		if p.Paused.Has(lane) && p.Backlog.Has(lane) && detail.changedAt+state.detection <= now {
 			state.stormed |= Only(lane)
-			detail.Detections++
+			w.noteMishap(id, lane).Detections++
 			w.unpause(id, Only(lane), now)
 			toDrop |= Only(lane)
 			state.lastHeard[lane] = now
@@ -82,7 +82,7 @@ func (w *Wire) RunWatchdog(id graph.PortID, now units.Time) (toDrop LaneSet) {
 		switch {
 		case state.stormed.Has(lane) && restoreAt <= now:
 			state.stormed &^= Only(lane)
-			detail.Restorations++
+			w.noteMishap(id, lane).Restorations++
 		case state.stormed.Has(lane):
 			next = min(next, restoreAt)
 		case p.Paused.Has(lane) && detectAt > now:
