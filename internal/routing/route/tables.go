@@ -32,11 +32,9 @@ type Row struct {
 const noRack = math.MaxUint32
 
 func (r *Row) toward(rack uint32) groupID {
-	id := r.groups[rack]
-	if rack == r.own {
-		id = attached
-	}
-	return id
+	// A branch here would be a toss-up in a rack's switch, and the compiler makes one of an if.
+	isOwn := groupID((uint64(rack^r.own) - 1) >> 32) // all ones, or zero
+	return r.groups[rack]&^isOwn | attached&isOwn
 }
 
 type groupID uint32

@@ -113,12 +113,19 @@ func (c *conga) chooseUplink(packet balance.Packet, hops balance.Hops, far *remo
 func (c *conga) measure(hop uint16, now units.Time, size units.Bytes) uint8 {
 	m := &c.meters[hop]
 	if now >= m.nextDecay {
-		periods := (now-m.nextDecay)/c.period + 1
-		m.bytes = float64(m.bytes * math.Pow(1-1.0/periodsInMemory, float64(periods)))
-		m.nextDecay += periods * c.period
+		m.decay(now, c.period)
 	}
 	m.bytes += float64(size)
-	return uint8(min(c.topLevel, m.bytes*m.levelsOfByte))
+	if level := m.bytes * m.levelsOfByte; level < c.topLevel { // min would look for NaNs
+		return uint8(level)
+	}
+	return uint8(c.topLevel)
+}
+
+func (m *meter) decay(now, period units.Time) {
+	periods := (now-m.nextDecay)/period + 1
+	m.bytes = float64(m.bytes * math.Pow(1-1.0/periodsInMemory, float64(periods)))
+	m.nextDecay += periods * period
 }
 
 func (c *conga) rack(node graph.NodeID) *remote {

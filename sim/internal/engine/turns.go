@@ -21,8 +21,8 @@ type MailWarmer interface {
 	WarmLate(mail []Event)
 }
 
-// Warm sets the warmers. That of the mail may be nil.
-func (w *Worker) Warm(units Warmer, mail MailWarmer) {
+// Warm sets the warmers.
+func (w *Worker) Warm(units Warmer, mail []MailWarmer) {
 	w.warmer = units
 	w.mail = mail
 }
@@ -90,17 +90,19 @@ func (e *Engine) warmEarly(w *Worker, unit Unit) {
 	if w.isCold {
 		w.warmer.WarmState(unit)
 	}
-	if w.mail == nil {
+	for _, warmer := range w.mail {
+		for _, poster := range e.workers {
+			e.inboxOf(poster, unit).warmEarly(warmer)
+		}
+	}
+}
+
+func (b *inbox) warmEarly(warmer MailWarmer) {
+	if b.page == nil {
 		return
 	}
-	for _, poster := range e.workers {
-		box := e.inboxOf(poster, unit)
-		if box.page == nil {
-			continue
-		}
-		w.mail.WarmEarly(box.newest())
-		for older := box.page.next; older != nil; older = older.next {
-			w.mail.WarmEarly(older.events[:])
-		}
+	warmer.WarmEarly(b.newest())
+	for older := b.page.next; older != nil; older = older.next {
+		warmer.WarmEarly(older.events[:])
 	}
 }

@@ -31,9 +31,9 @@ type Worker struct {
 	ran      int // events in this window
 	handlers [Kinds]Handler
 	warmer   Warmer
-	mail     MailWarmer // nil if what packets point to stays in the cache
-	isCold   bool       // its units are warmed
-	turns    []Unit     // that it is to run next
+	mail     []MailWarmer
+	isCold   bool   // its units are warmed
+	turns    []Unit // that it is to run next
 	calendar calendar
 
 	order order // used only under the build tag invariants
@@ -131,8 +131,8 @@ func (w *Worker) load(box *inbox) {
 		if p.next != nil {
 			prefetch.Value(p.next)
 		}
-		if w.mail != nil {
-			w.mail.WarmLate(p.events[first:])
+		for _, warmer := range w.mail {
+			warmer.WarmLate(p.events[first:])
 		}
 		w.calendar.reserve()
 		w.file(p.events[first:])

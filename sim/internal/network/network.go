@@ -90,7 +90,7 @@ func New(m *model.Model, config Config) *Network {
 		view := View{Wire: w, Switches: switches.On(w), Hosts: hosts.On(w)}
 		view.Hosts.Notify(triggers.On(view.Hosts))
 		view.Jobs = attachJobs(runner, m.Graph, w, view.Hosts)
-		worker.Warm(&warmer{view, m.Graph, layout.nodesOf}, newMailWarmer(view))
+		worker.Warm(&warmer{view, m.Graph, layout.nodesOf}, mailWarmers(view, m))
 		n.views = append(n.views, view)
 	}
 	n.View = n.views[0]

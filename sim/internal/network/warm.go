@@ -2,6 +2,8 @@ package network
 
 import (
 	"github.com/sluice/sluice/internal/device/graph"
+	"github.com/sluice/sluice/internal/model"
+	"github.com/sluice/sluice/internal/prefetch"
 	"github.com/sluice/sluice/sim/internal/engine"
 	"github.com/sluice/sluice/sim/internal/jobs"
 	"github.com/sluice/sluice/sim/internal/wire"
@@ -34,39 +36,72 @@ func (w *warmer) WarmQueues(unit engine.Unit) {
 	}
 }
 
-// newMailWarmer gives nil where none would save more than it costs.
-func newMailWarmer(view View) engine.MailWarmer {
-	ofHosts := view.Hosts.MailWarmer()
-	if !view.Jobs.HasManyConnections() {
-		return ofHosts
+// mailWarmers has those that save more than they cost.
+func mailWarmers(view View, m *model.Model) (warmers []engine.MailWarmer) {
+	const manyFlows = 32_768
+	switch {
+	case m.HasUET():
+		warmers = append(warmers, replyWarmer{view.Wire})
+	case len(m.Traffic.Flows) >= manyFlows:
+		warmers = append(warmers, view.Hosts.FlowWarmer())
 	}
-	return &chunkWarmer{view.Jobs, ofHosts}
+	if view.Wire.RecordsAll() {
+		warmers = append(warmers, sideRecordWarmer{view.Wire})
+	}
+	if view.Jobs.HasManyConnections() {
+		warmers = append(warmers, chunkWarmer{view.Jobs})
+	}
+	return warmers
+}
+
+// replyWarmer fetches the side records of the packets that are about to arrive at hosts. A reply of UET has its header
+// in one, which was written half a round trip ago and has left the cache since.
+type replyWarmer struct{ wire *wire.Wire }
+
+func (replyWarmer) WarmEarly([]engine.Event) {}
+
+func (w replyWarmer) WarmLate(mail []engine.Event) {
+	for i := range mail {
+		if mail[i].Target.Kind() != wire.HostArrival { // so the rest are most likely for a switch too
+			return
+		}
+		if side := w.wire.SideRecord(&mail[i].Packet); side != nil {
+			prefetch.Value(side)
+		}
+	}
+}
+
+// sideRecordWarmer fetches those of all packets, where every switch writes in them.
+type sideRecordWarmer struct{ wire *wire.Wire }
+
+func (sideRecordWarmer) WarmEarly([]engine.Event) {}
+
+func (w sideRecordWarmer) WarmLate(mail []engine.Event) {
+	for i := range mail {
+		if kind := mail[i].Target.Kind(); kind != wire.SwitchArrival && kind != wire.HostArrival {
+			continue
+		}
+		if side := w.wire.SideRecord(&mail[i].Packet); side != nil {
+			prefetch.Value(side)
+		}
+	}
 }
 
 // chunkWarmer fetches the connections of the chunks that are crossing NVLink.
-type chunkWarmer struct {
-	jobs    *jobs.Runner
-	ofHosts engine.MailWarmer // or nil
-}
+type chunkWarmer struct{ jobs *jobs.Runner }
 
-func (w *chunkWarmer) WarmEarly(mail []engine.Event) {
+func (w chunkWarmer) WarmEarly(mail []engine.Event) {
 	for i := range mail {
 		if target := mail[i].Target; target.Kind() == wire.JobCrossed {
 			w.jobs.WarmEnds(uint32(target.Port()))
 		}
 	}
-	if w.ofHosts != nil {
-		w.ofHosts.WarmEarly(mail)
-	}
 }
 
-func (w *chunkWarmer) WarmLate(mail []engine.Event) {
+func (w chunkWarmer) WarmLate(mail []engine.Event) {
 	for i := range mail {
 		if target := mail[i].Target; target.Kind() == wire.JobCrossed {
 			w.jobs.WarmBeyond(uint32(target.Port()))
 		}
-	}
-	if w.ofHosts != nil {
-		w.ofHosts.WarmLate(mail)
 	}
 }

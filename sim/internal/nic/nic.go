@@ -53,6 +53,7 @@ type Hosts struct {
 	hasher      hashing.Hasher
 	plain       transport.Config // for the responders of plain flows
 	configs     map[transport.Config]*transport.Config
+	lastConfig  *transport.Config
 	uetConfigs  map[uet.Config]*uet.Config
 	throttledBy float64                        // the oversubscription, if UET's receivers must allow for it
 	tracedRTTs  map[traffic.FlowID]*units.Time // the latest of each traced flow

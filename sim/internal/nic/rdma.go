@@ -44,10 +44,14 @@ func (h *Hosts) FirstPSN(id traffic.FlowID) transport.PSN {
 // configOf shares one copy among the flows with equal settings.
 func (h *Hosts) configOf(id traffic.FlowID) *transport.Config {
 	config := h.model.Transport(id)
+	if h.lastConfig != nil && *h.lastConfig == config { // which is quicker than to hash it
+		return h.lastConfig
+	}
 	if h.configs[config] == nil {
 		h.configs[config] = new(config)
 	}
-	return h.configs[config]
+	h.lastConfig = h.configs[config]
+	return h.lastConfig
 }
 
 // writeHeader gives a request or a read response its header and its size.

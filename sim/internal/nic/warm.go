@@ -54,56 +54,52 @@ func (h *Hosts) WarmQueues(node graph.NodeID) {
 	prefetch.Value(&h.inbound[port.lastReceived])
 }
 
-// MailWarmer is nil where it would cost more than it saves.
-func (h *Hosts) MailWarmer() engine.MailWarmer {
-	switch {
-	case h.hasUET:
-		return (*sideRecordWarmer)(h)
-	case h.model.HasManyJobFlows():
-		return (*flowWarmer)(h)
-	}
-	return nil
-}
+// FlowWarmer is that of this thread's view.
+func (h *Hosts) FlowWarmer() engine.MailWarmer { return (*flowWarmer)(h) }
 
-// sideRecordWarmer fetches those of the packets that are about to arrive at hosts. A reply of UET has its header in
-// one, which was written half a round trip ago and has left the cache since.
-type sideRecordWarmer Hosts
-
-func (*sideRecordWarmer) WarmEarly([]engine.Event) {}
-
-func (h *sideRecordWarmer) WarmLate(events []engine.Event) {
-	for i := range events {
-		if events[i].Target.Kind() != wire.HostArrival { // so the rest are most likely for a switch too
-			return
-		}
-		if side := h.wire.SideRecord(&events[i].Packet); side != nil {
-			prefetch.Value(side)
-		}
-	}
-}
-
-// flowWarmer fetches the ends of flows. In a large all-to-all, no two packets in a row at a host are of the same one.
+// flowWarmer fetches the ends of flows, where they are so many that a host's next packet is seldom of its last flow.
 type flowWarmer Hosts
 
 func (h *flowWarmer) WarmEarly(events []engine.Event) {
 	for i := range events {
-		switch pkt := &events[i].Packet; {
-		case events[i].Target.Kind() != wire.HostArrival || pkt.Kind() != packet.Plain:
-		case pkt.Flags&packet.Data == 0:
-			warmSender(h.senders[pkt.Flow])
-			prefetch.Value(&h.outcomes[pkt.Flow])
-			h.application.WarmSender(pkt.Flow)
-		case pkt.Sequence.AckRequest():
-			prefetch.Value(&h.inbound[pkt.Flow])
-			h.application.WarmReceiver(pkt.Flow)
-		default:
-			prefetch.Value(&h.inbound[pkt.Flow])
+		switch e := &events[i]; e.Target.Kind() {
+		case wire.HostArrival:
+			h.warmEnd(&e.Packet)
+		case wire.HostTimer:
+			h.warmStart(&h.hosts[h.wire.Port(e.Target.Port()).Node])
 		}
 	}
 }
 
+func (h *flowWarmer) warmEnd(pkt *packet.Packet) {
+	switch {
+	case pkt.Kind() != packet.Plain:
+	case pkt.Flags&packet.Data == 0:
+		warmSender(h.senders[pkt.Flow])
+		prefetch.Value(&h.outcomes[pkt.Flow])
+		if h.application != nil {
+			h.application.WarmSender(pkt.Flow)
+		}
+	default:
+		prefetch.Value(&h.inbound[pkt.Flow])
+		if h.application != nil && pkt.Sequence.AckRequest() {
+			h.application.WarmReceiver(pkt.Flow)
+		}
+	}
+}
+
+func (h *flowWarmer) warmStart(host *host) {
+	for _, id := range host.starts[:min(len(host.starts), 2)] {
+		(*Hosts)(h).WarmFlow(id)
+	}
+	if last := len(host.spare) - 1; last >= 0 && len(host.starts) > 0 {
+		prefetch.Value(host.spare[last])
+	}
+}
+
+// WarmLate is only for jobs, whose flows lead on to connections.
 func (h *flowWarmer) WarmLate(events []engine.Event) {
-	for i := range events {
+	for i := 0; i < len(events) && h.application != nil; i++ {
 		switch pkt := &events[i].Packet; {
 		case events[i].Target.Kind() != wire.HostArrival || pkt.Kind() != packet.Plain:
 		case pkt.Flags&packet.Data == 0:
@@ -117,9 +113,9 @@ func (h *flowWarmer) WarmLate(events []engine.Event) {
 	}
 }
 
-// WarmFlow fetches what a message needs that is about to be posted.
+// WarmFlow fetches what a flow needs to start, or to take a message.
 func (h *Hosts) WarmFlow(id traffic.FlowID) {
-	prefetch.Value(&h.outcomes[id].State)
+	prefetch.Value(&h.outcomes[id])
 	prefetch.Value(&h.senders[id])
 	prefetch.Value(&h.model.Traffic.Flows[id])
 }

@@ -102,9 +102,14 @@ func (s *Switches) forward(e *engine.Event, sw *device, laneID wire.Lane) {
 	if s.rewrites {
 		outLane = s.rewrite(sw, inID, outID, pkt)
 	}
-	if out.Free(now, outLane) && sw.passes(&s.lanes[w.Index(inID, laneID)], sw.cellsFor(pkt.Size)) {
+	l := &s.lanes[w.Index(inID, laneID)]
+	latestStart := now
+	if sw.onlyMeters {
+		latestStart += l.bookable
+	}
+	if out.Free(latestStart, outLane) && sw.passes(l, sw.cellsFor(pkt.Size)) {
 		s.stamp(outID, now, pkt)
-		w.Send(out, w.Index(outID, outLane), now, pkt)
+		w.Send(out, w.Index(outID, outLane), max(now, out.BusyUntil), pkt)
 		return
 	}
 	s.hold(e, sw, outID, laneID, outLane)

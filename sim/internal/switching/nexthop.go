@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/sluice/sluice/internal/device/graph"
+	"github.com/sluice/sluice/internal/model"
 	"github.com/sluice/sluice/internal/routing/route"
 	"github.com/sluice/sluice/sim/internal/balancing"
 	"github.com/sluice/sluice/sim/internal/engine"
@@ -19,9 +20,11 @@ func (s *Switches) enableBalancers(links *wire.Wire) {
 	}
 	s.balancers = make([]balancing.Balancer, len(s.devices))
 	for i := range s.devices {
-		s.balancers[i] = shared.New(s.firstNode + graph.NodeID(i))
-		if s.balancers[i] != nil {
-			s.devices[i].unusual = true
+		node := s.firstNode + graph.NodeID(i)
+		s.balancers[i] = shared.New(node)
+		if sw := &s.devices[i]; s.balancers[i] != nil {
+			sw.onlyMeters = !sw.unusual && s.model.Profile(node).Routing.Balance == model.CONGA
+			sw.unusual = true
 		}
 	}
 }

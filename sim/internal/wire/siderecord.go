@@ -102,3 +102,6 @@ func (w *Wire) Forget(pkt *packet.Packet) {
 		w.records.give(pkt.Record())
 	}
 }
+
+// RecordsAll reports whether every packet but a CNP has a side record.
+func (w *Wire) RecordsAll() bool { return w.recordsAll }
