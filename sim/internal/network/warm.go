@@ -74,17 +74,27 @@ func (w replyWarmer) WarmLate(mail []engine.Event) {
 // sideRecordWarmer fetches those of all packets, where every switch writes in them.
 type sideRecordWarmer struct{ wire *wire.Wire }
 
-func (sideRecordWarmer) WarmEarly([]engine.Event) {}
-
-func (w sideRecordWarmer) WarmLate(mail []engine.Event) {
+func (w sideRecordWarmer) WarmEarly(mail []engine.Event) {
 	for i := range mail {
-		if kind := mail[i].Target.Kind(); kind != wire.SwitchArrival && kind != wire.HostArrival {
-			continue
-		}
-		if side := w.wire.SideRecord(&mail[i].Packet); side != nil {
+		if side := w.recordOf(&mail[i]); side != nil {
 			prefetch.Value(side)
 		}
 	}
+}
+
+func (w sideRecordWarmer) WarmLate(mail []engine.Event) {
+	for i := range mail {
+		if side := w.recordOf(&mail[i]); side != nil {
+			side.WarmHops()
+		}
+	}
+}
+
+func (w sideRecordWarmer) recordOf(e *engine.Event) *wire.SideRecord {
+	if kind := e.Target.Kind(); kind != wire.SwitchArrival && kind != wire.HostArrival {
+		return nil
+	}
+	return w.wire.SideRecord(&e.Packet)
 }
 
 // chunkWarmer fetches the connections of the chunks that are crossing NVLink.

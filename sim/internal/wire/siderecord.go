@@ -3,6 +3,7 @@ package wire
 import (
 	"github.com/sluice/sluice/cc"
 	"github.com/sluice/sluice/internal/device/graph"
+	"github.com/sluice/sluice/internal/prefetch"
 	"github.com/sluice/sluice/internal/protocol/transport"
 	"github.com/sluice/sluice/internal/protocol/uet"
 	"github.com/sluice/sluice/sim/internal/packet"
@@ -50,6 +51,13 @@ type PathLoad struct {
 func (r *SideRecord) Stamp(hop cc.Hop) {
 	r.count = min(r.count+1, maxHops)
 	r.hops[r.count-1] = hop
+}
+
+// WarmHops fetches the stamps into the cache, with the place of the next.
+func (r *SideRecord) WarmHops() {
+	if r.hops != nil {
+		prefetch.Slice(r.hops[:min(r.count+1, maxHops)])
+	}
 }
 
 // Hops is the stamps so far.
