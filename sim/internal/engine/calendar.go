@@ -17,7 +17,7 @@ const (
 // bucket; a bucket with several is sorted when its turn comes. It is empty, and ready for the next
 // unit, once all have been taken.
 type calendar struct {
-	entries []entry // from 1; never reused within a unit's turn
+	entries []Event // from 1; never reused within a unit's turn
 	used    uint32
 	shift   uint8 // from picoseconds to buckets
 
@@ -33,11 +33,6 @@ type calendar struct {
 
 const noBucket = buckets
 
-type entry struct {
-	Event
-	next uint32
-}
-
 type ranked struct {
 	key   uint64
 	index uint32
@@ -50,7 +45,7 @@ func rank(offset uint64, target Target) uint64 { return offset<<32 | uint64(targ
 // change no value let the compiler drop its checks of shifts and bounds.
 func (c *calendar) bucketOf(offset uint64) uint64 { return (offset >> (c.shift & 63)) % buckets }
 
-func (c *calendar) chain(e *entry, index uint32, bucket uint64) {
+func (c *calendar) chain(e *Event, index uint32, bucket uint64) {
 	e.next = c.heads[bucket%buckets]
 	c.heads[bucket%buckets] = index
 	c.occupied[bucket%buckets/64] |= 1 << (bucket % 64)
@@ -60,7 +55,7 @@ func (c *calendar) chain(e *entry, index uint32, bucket uint64) {
 // reserve makes sure of room for a page of events.
 func (c *calendar) reserve() {
 	if int(c.used)+pageEvents > len(c.entries) {
-		c.entries = append(c.entries, make([]entry, len(c.entries)+2*pageEvents)...)
+		c.entries = append(c.entries, make([]Event, len(c.entries)+2*pageEvents)...)
 	}
 }
 

@@ -15,16 +15,24 @@ import (
 	"github.com/sluice/sluice/units"
 )
 
-// Event is something that happens at a port. It fills half a cache line.
-type Event struct {
+// Letter is something that will happen at a port. It fills half a cache line.
+type Letter struct {
 	Time   units.Time
 	Target Target
 	Packet packet.Packet
 }
 
+// Event is a letter that has been taken in, to be run.
+type Event struct {
+	Letter
+	// Hint is what a Sorter has worked out of an event with a packet, or zero.
+	Hint uint32
+	next uint32 // in its bucket of the calendar
+}
+
 // fill copies the packet in a statement of its own. In a multiple assignment it would go by way of
 // the stack, in overlapping moves that stall the processor.
-func (e *Event) fill(at units.Time, target Target, pkt *packet.Packet) {
+func (e *Letter) fill(at units.Time, target Target, pkt *packet.Packet) {
 	e.Packet = *pkt
 	e.Time = at
 	e.Target = target

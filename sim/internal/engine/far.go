@@ -6,7 +6,7 @@ import (
 
 // farEvent is an event beyond the wheel: a timer, a later flow, a frame on a long link.
 type farEvent struct {
-	Event
+	Letter
 	unit Unit
 }
 
@@ -21,15 +21,15 @@ func (h farHeap) earliest() units.Time {
 }
 
 // push returns the new event's place, for the caller to fill in.
-func (h *farHeap) push(unit Unit, at units.Time) *Event {
+func (h *farHeap) push(unit Unit, at units.Time) *Letter {
 	i := len(*h)
 	*h = append(*h, farEvent{})
 	heap := *h
 	for ; i > 0 && heap[(i-1)/4].Time > at; i = (i - 1) / 4 {
 		heap[i] = heap[(i-1)/4]
 	}
-	heap[i] = farEvent{Event{Time: at}, unit}
-	return &heap[i].Event
+	heap[i] = farEvent{Letter{Time: at}, unit}
+	return &heap[i].Letter
 }
 
 func (h *farHeap) pop() farEvent {

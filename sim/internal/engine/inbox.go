@@ -4,19 +4,19 @@ package engine
 // pages. Pages are freed as soon as they are read and the last freed is the next used, so posting
 // mostly writes to memory that is still in cache.
 type inbox struct {
-	room []Event // what is left of the first page, which fills from its end; the others are full
+	room []Letter // what is left of the first page, which fills from its end; the others are full
 	page *page
 }
 
 // newest is the events of the first page.
-func (b *inbox) newest() []Event { return b.page.events[len(b.room):] }
+func (b *inbox) newest() []Letter { return b.page.events[len(b.room):] }
 
 // pageEvents makes a page an odd number of cache lines. Most pages are used only at their ends, and with a power of two
 // all those would compete for the same few sets of the cache.
 const pageEvents = 33
 
 type page struct {
-	events [pageEvents]Event
+	events [pageEvents]Letter
 	next   *page
 	_      [24]byte // to a whole number of cache lines
 }

@@ -17,9 +17,16 @@ type Warmer interface {
 // MailWarmer is a Warmer for what single events concern.
 type MailWarmer interface {
 	// WarmEarly is called while the unit before runs, and WarmLate just before this one does.
-	WarmEarly(mail []Event)
+	WarmEarly(mail []Letter)
 	WarmLate(mail []Event)
 }
+
+// Sorter sets the hints of a unit's mail, before any of it runs. Work that depends on nothing that events change is done
+// faster in one loop, where the processor can overlap it.
+type Sorter interface{ Sort(mail []Event) }
+
+// SortWith sets the sorter.
+func (w *Worker) SortWith(sorter Sorter) { w.sorter = sorter }
 
 // Warm sets the warmers.
 func (w *Worker) Warm(units Warmer, mail []MailWarmer) {
@@ -69,6 +76,13 @@ func (e *Engine) runTurns(w *Worker) {
 			if box := e.inboxOf(poster, unit); box.page != nil {
 				w.load(box)
 			}
+		}
+		mail := w.calendar.entries[1:w.calendar.used]
+		for _, warmer := range w.mail {
+			warmer.WarmLate(mail)
+		}
+		if w.sorter != nil {
+			w.sorter.Sort(mail)
 		}
 		w.drain(unit, e.limit)
 	}

@@ -31,6 +31,7 @@ type Worker struct {
 	ran      int // events in this window
 	handlers [Kinds]Handler
 	warmer   Warmer
+	sorter   Sorter
 	mail     []MailWarmer
 	isCold   bool   // its units are warmed
 	turns    []Unit // that it is to run next
@@ -93,14 +94,15 @@ func (w *Worker) slotOf(offset uint64) uint64 {
 }
 
 func (w *Worker) postAnywhere(unit Unit, at units.Time, target Target, pkt *packet.Packet) {
-	var e *Event
+	var e *Letter
 	switch offset := uint64(at - w.base); {
 	case offset < w.local:
 		c := &w.calendar
 		c.reserve()
 		index := c.used
 		c.used++
-		e = &c.entries[index].Event
+		e = &c.entries[index].Letter
+		c.entries[index].Hint = 0
 		if c.bucketOf(offset) == c.runBucket {
 			c.joinRun(ranked{rank(offset, target), index})
 		} else {
@@ -131,9 +133,6 @@ func (w *Worker) load(box *inbox) {
 		if p.next != nil {
 			prefetch.Value(p.next)
 		}
-		for _, warmer := range w.mail {
-			warmer.WarmLate(p.events[first:])
-		}
 		w.calendar.reserve()
 		w.file(p.events[first:])
 		read := p
@@ -143,12 +142,13 @@ func (w *Worker) load(box *inbox) {
 	}
 }
 
-func (w *Worker) file(events []Event) {
+func (w *Worker) file(events []Letter) {
 	c := &w.calendar
 	index := w.calendar.used
 	for i := range events {
 		e := unchecked.At(c.entries, index)
-		e.Event = events[i]
+		e.Letter = events[i]
+		e.Hint = 0
 		c.chain(e, index, c.bucketOf(uint64(events[i].Time-w.base)))
 		index++
 	}
@@ -162,9 +162,9 @@ func (w *Worker) drain(unit Unit, limit units.Time) {
 		head, bucket := c.takeBucket(c.summary)
 		if e := unchecked.At(c.entries, head); e.next == 0 && e.Time < limit {
 			if invariant.Enabled {
-				w.checkRun(unit, &e.Event)
+				w.checkRun(unit, e)
 			}
-			w.handlers[e.Target.Kind()%Kinds].Handle(&e.Event)
+			w.handlers[e.Target.Kind()%Kinds].Handle(e)
 		} else {
 			w.drainBucket(unit, limit, head, bucket)
 		}
@@ -176,7 +176,7 @@ func (w *Worker) drain(unit Unit, limit units.Time) {
 func (w *Worker) drainBucket(unit Unit, limit units.Time, head uint32, bucket uint64) {
 	c := &w.calendar
 	for c.startRun(head, bucket, uint64(w.base)); c.next < len(c.run); {
-		e := &unchecked.At(c.entries, c.run[c.next].index).Event
+		e := unchecked.At(c.entries, c.run[c.next].index)
 		c.next++
 		if e.Time < limit {
 			if invariant.Enabled {
@@ -200,7 +200,7 @@ func Detached() *Worker { return &Worker{} }
 // Collect hands over the events that were posted to a detached worker.
 func (w *Worker) Collect(take func(Event)) {
 	for _, e := range w.far {
-		take(e.Event)
+		take(Event{Letter: e.Letter})
 	}
 	w.far = w.far[:0]
 }

@@ -13,17 +13,18 @@ import (
 type Hasher struct {
 	model    *model.Model
 	function ecmp.Function
-	words    []ecmp.Words // of each flow's data, under Murmur3
-	moves    bool         // a packet may have another source port than its flow began with
+	words    [][2]ecmp.Words // of each flow's replies and its data, under Murmur3
+	moves    bool            // a packet may have another source port than its flow began with
 }
 
 // New prepares the hash of a model.
 func New(m *model.Model) Hasher {
 	h := Hasher{model: m, function: m.Hasher.Function(), moves: m.MovesFlows() || m.HasUET()}
 	if h.function == ecmp.Murmur3 {
-		h.words = make([]ecmp.Words, len(m.Traffic.Flows)+len(m.Traffic.Probes))
+		h.words = make([][2]ecmp.Words, len(m.Traffic.Flows)+len(m.Traffic.Probes))
 		for id := range h.words {
-			h.words[id] = m.Hasher.Words(m.Tuple(traffic.FlowID(id)))
+			data := m.Hasher.Words(m.Tuple(traffic.FlowID(id)))
+			h.words[id] = [2]ecmp.Words{data.Reversed(), data}
 		}
 	}
 	return h
@@ -46,16 +47,12 @@ func (h *Hasher) Pick(salt ecmp.Salt, pkt *packet.Packet, choices uint32) uint32
 	if h.IsByAddress() || choices == 1 {
 		return ecmp.PickByAddress(salt, pkt.Address, choices)
 	}
-	isReply := pkt.Flags&packet.Data == 0
 	if h.function == ecmp.Murmur3 && !h.moves {
-		words := h.words[pkt.Flow]
-		if isReply {
-			words = words.Reversed()
-		}
-		return ecmp.PickByWords(salt, words, choices)
+		direction := pkt.Flags & packet.Data / packet.Data // with no branch, which would be a toss-up
+		return ecmp.PickByWords(salt, h.words[pkt.Flow][direction], choices)
 	}
 	tuple := h.model.Tuple(pkt.Flow)
-	if isReply {
+	if pkt.Flags&packet.Data == 0 {
 		tuple = tuple.Reversed()
 	}
 	if h.moves {

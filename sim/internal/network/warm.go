@@ -58,12 +58,15 @@ func mailWarmers(view View, m *model.Model) (warmers []engine.MailWarmer) {
 // in one, which was written half a round trip ago and has left the cache since.
 type replyWarmer struct{ wire *wire.Wire }
 
-func (replyWarmer) WarmEarly([]engine.Event) {}
+func (replyWarmer) WarmEarly([]engine.Letter) {}
 
 func (w replyWarmer) WarmLate(mail []engine.Event) {
 	for i := range mail {
-		if mail[i].Target.Kind() != wire.HostArrival { // so the rest are most likely for a switch too
+		if mail[i].Target.Kind() == wire.SwitchArrival { // so the rest are most likely for a switch too
 			return
+		}
+		if mail[i].Target.Kind() != wire.HostArrival {
+			continue
 		}
 		if side := w.wire.SideRecord(&mail[i].Packet); side != nil {
 			prefetch.Value(side)
@@ -74,7 +77,7 @@ func (w replyWarmer) WarmLate(mail []engine.Event) {
 // sideRecordWarmer fetches those of all packets, where every switch writes in them.
 type sideRecordWarmer struct{ wire *wire.Wire }
 
-func (w sideRecordWarmer) WarmEarly(mail []engine.Event) {
+func (w sideRecordWarmer) WarmEarly(mail []engine.Letter) {
 	for i := range mail {
 		if side := w.recordOf(&mail[i]); side != nil {
 			prefetch.Value(side)
@@ -84,13 +87,13 @@ func (w sideRecordWarmer) WarmEarly(mail []engine.Event) {
 
 func (w sideRecordWarmer) WarmLate(mail []engine.Event) {
 	for i := range mail {
-		if side := w.recordOf(&mail[i]); side != nil {
+		if side := w.recordOf(&mail[i].Letter); side != nil {
 			side.WarmHops()
 		}
 	}
 }
 
-func (w sideRecordWarmer) recordOf(e *engine.Event) *wire.SideRecord {
+func (w sideRecordWarmer) recordOf(e *engine.Letter) *wire.SideRecord {
 	if kind := e.Target.Kind(); kind != wire.SwitchArrival && kind != wire.HostArrival {
 		return nil
 	}
@@ -100,7 +103,7 @@ func (w sideRecordWarmer) recordOf(e *engine.Event) *wire.SideRecord {
 // chunkWarmer fetches the connections of the chunks that are crossing NVLink.
 type chunkWarmer struct{ jobs *jobs.Runner }
 
-func (w chunkWarmer) WarmEarly(mail []engine.Event) {
+func (w chunkWarmer) WarmEarly(mail []engine.Letter) {
 	for i := range mail {
 		if target := mail[i].Target; target.Kind() == wire.JobCrossed {
 			w.jobs.WarmEnds(uint32(target.Port()))

@@ -60,7 +60,7 @@ func (h *Hosts) FlowWarmer() engine.MailWarmer { return (*flowWarmer)(h) }
 // flowWarmer fetches the ends of flows, where they are so many that a host's next packet is seldom of its last flow.
 type flowWarmer Hosts
 
-func (h *flowWarmer) WarmEarly(events []engine.Event) {
+func (h *flowWarmer) WarmEarly(events []engine.Letter) {
 	for i := range events {
 		switch e := &events[i]; e.Target.Kind() {
 		case wire.HostArrival:

@@ -31,9 +31,38 @@ func (a *arrivals) Handle(e *engine.Event) {
 		s.arriveUnusually(e)
 		return
 	}
+	if e.Hint == 0 {
+		s.arriveUnrouted(e)
+		return
+	}
 	laneID := wire.Lane(sw.laneOf[e.Packet.Flags.Marking()])
 	account := w.Index(inID, laneID)
 	w.Receive(account, &e.Packet)
+	outID := graph.PortID(e.Hint)
+	out := w.Port(outID)
+	l := unchecked.At(s.lanes, account)
+	if out.Free(e.Time+l.bookable, laneID) && sw.passes(l, sw.cellsFor(e.Packet.Size)) {
+		w.Send(out, w.Index(outID, laneID), max(e.Time, out.BusyUntil), &e.Packet)
+		return
+	}
+	s.hold(e, sw, outID, laneID, laneID)
+}
+
+// Sort routes the packets that are about to arrive.
+func (a *arrivals) Sort(mail []engine.Event) {
+	for i := range mail {
+		if e := &mail[i]; e.Target.Kind() == wire.SwitchArrival {
+			e.Hint = (*Switches)(a).route(e)
+		}
+	}
+}
+
+// route gives the port that the hash chooses, or zero if the switch must look further. That is never a switch's port.
+func (s *Switches) route(e *engine.Event) uint32 {
+	sw := s.deviceOf(s.wire.Port(e.Target.Port()))
+	if sw.unusual {
+		return 0
+	}
 	first, count := s.routes.Choices(&sw.row, e.Packet.Address.Host())
 	if s.hasher.IsByAddress() {
 		// There is no branch on count here, since that would defy prediction.
@@ -43,17 +72,19 @@ func (a *arrivals) Handle(e *engine.Event) {
 	}
 	hop := s.routes.Hop(first)
 	if hop == route.AskAgain {
-		s.forward(e, sw, laneID)
-		return
+		return 0
 	}
-	outID := sw.firstPort + graph.PortID(hop)
-	out := w.Port(outID)
-	l := unchecked.At(s.lanes, account)
-	if out.Free(e.Time+l.bookable, laneID) && sw.passes(l, sw.cellsFor(e.Packet.Size)) {
-		w.Send(out, w.Index(outID, laneID), max(e.Time, out.BusyUntil), &e.Packet)
-		return
+	return uint32(sw.firstPort) + uint32(hop)
+}
+
+// arriveUnrouted is for a packet from within the unit, or one for which the tables have no plain answer.
+func (s *Switches) arriveUnrouted(e *engine.Event) {
+	e.Hint = s.route(e)
+	if e.Hint == 0 {
+		s.arriveUnusually(e)
+	} else {
+		(*arrivals)(s).Handle(e)
 	}
-	s.hold(e, sw, outID, laneID, laneID)
 }
 
 // arriveUnusually is for links that lose frames, and switches that do more than forward.
