@@ -25,3 +25,6 @@ func As[Whole, First any](first *First) {
 	var whole *Whole
 	lines(unsafe.Pointer(first), unsafe.Sizeof(*whole))
 }
+
+// First fetches the first cache line of a value.
+func First[T any](value *T) { lines(unsafe.Pointer(value), 1) }

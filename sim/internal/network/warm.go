@@ -6,6 +6,7 @@ import (
 	"github.com/sluice/sluice/internal/prefetch"
 	"github.com/sluice/sluice/sim/internal/engine"
 	"github.com/sluice/sluice/sim/internal/jobs"
+	"github.com/sluice/sluice/sim/internal/packet"
 	"github.com/sluice/sluice/sim/internal/wire"
 )
 
@@ -45,8 +46,11 @@ func mailWarmers(view View, m *model.Model) (warmers []engine.MailWarmer) {
 	case len(m.Traffic.Flows) >= manyFlows:
 		warmers = append(warmers, view.Hosts.FlowWarmer())
 	}
-	if view.Wire.RecordsAll() {
-		warmers = append(warmers, sideRecordWarmer{view.Wire})
+	if m.Balances(model.CONGA) {
+		warmers = append(warmers, overlayWarmer{view.Wire})
+	}
+	if m.StampsPackets() {
+		warmers = append(warmers, telemetryWarmer{view.Wire})
 	}
 	if view.Jobs.HasManyConnections() {
 		warmers = append(warmers, chunkWarmer{view.Jobs})
@@ -74,30 +78,48 @@ func (w replyWarmer) WarmLate(mail []engine.Event) {
 	}
 }
 
-// sideRecordWarmer fetches those of all packets, where every switch writes in them.
-type sideRecordWarmer struct{ wire *wire.Wire }
+// overlayWarmer fetches the headers of CONGA, in which every switch writes.
+type overlayWarmer struct{ wire *wire.Wire }
 
-func (w sideRecordWarmer) WarmEarly(mail []engine.Letter) {
+func (overlayWarmer) WarmEarly([]engine.Letter) {}
+
+func (w overlayWarmer) WarmLate(mail []engine.Event) {
 	for i := range mail {
-		if side := w.recordOf(&mail[i]); side != nil {
-			prefetch.Value(side)
+		if e := &mail[i]; e.Target.Kind() == wire.SwitchArrival && e.Packet.HasRecord() {
+			w.wire.SideRecord(&e.Packet).WarmHeaders()
 		}
 	}
 }
 
-func (w sideRecordWarmer) WarmLate(mail []engine.Event) {
+// telemetryWarmer fetches the stamps that switches put on data, and that a sender reads in an ACK.
+type telemetryWarmer struct{ wire *wire.Wire }
+
+func (w telemetryWarmer) WarmEarly(mail []engine.Letter) {
 	for i := range mail {
-		if side := w.recordOf(&mail[i].Letter); side != nil {
-			side.WarmHops()
+		if isStampedOrRead(&mail[i]) {
+			w.wire.SideRecord(&mail[i].Packet).WarmHeaders()
 		}
 	}
 }
 
-func (w sideRecordWarmer) recordOf(e *engine.Letter) *wire.SideRecord {
-	if kind := e.Target.Kind(); kind != wire.SwitchArrival && kind != wire.HostArrival {
-		return nil
+func (w telemetryWarmer) WarmLate(mail []engine.Event) {
+	for i := range mail {
+		switch e := &mail[i]; {
+		case !isStampedOrRead(&e.Letter):
+		case e.Target.Kind() == wire.SwitchArrival:
+			w.wire.SideRecord(&e.Packet).WarmNextHop()
+		default:
+			prefetch.Slice(w.wire.SideRecord(&e.Packet).Hops())
+		}
 	}
-	return w.wire.SideRecord(&e.Packet)
+}
+
+func isStampedOrRead(letter *engine.Letter) bool {
+	place := wire.HostArrival
+	if letter.Packet.Flags&packet.Data != 0 {
+		place = wire.SwitchArrival
+	}
+	return letter.Target.Kind() == place && letter.Packet.HasRecord()
 }
 
 // chunkWarmer fetches the connections of the chunks that are crossing NVLink.

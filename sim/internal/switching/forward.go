@@ -60,7 +60,7 @@ func (a *arrivals) Sort(mail []engine.Event) {
 // route gives the port that the hash chooses, or zero if the switch must look further. That is never a switch's port.
 func (s *Switches) route(e *engine.Event) uint32 {
 	sw := s.deviceOf(s.wire.Port(e.Target.Port()))
-	if sw.unusual {
+	if sw.balances {
 		return 0
 	}
 	first, count := s.routes.Choices(&sw.row, e.Packet.Address.Host())

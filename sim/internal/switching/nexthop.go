@@ -24,6 +24,7 @@ func (s *Switches) enableBalancers(links *wire.Wire) {
 		s.balancers[i] = shared.New(node)
 		if sw := &s.devices[i]; s.balancers[i] != nil {
 			sw.onlyMeters = !sw.unusual && s.model.Profile(node).Routing.Balance == model.CONGA
+			sw.balances = true
 			sw.unusual = true
 		}
 	}
@@ -41,6 +42,9 @@ func (s *Switches) hopsToward(node, dst graph.NodeID) []uint16 {
 
 // choose is the port by which a switch sends a packet on, if it has a route.
 func (s *Switches) choose(node graph.NodeID, e *engine.Event) (id graph.PortID, ok bool) {
+	if e.Hint != 0 {
+		return graph.PortID(e.Hint), true
+	}
 	balancer := s.balancers[node-s.firstNode]
 	if balancer == nil {
 		return s.Hashed(node, &e.Packet)

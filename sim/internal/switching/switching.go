@@ -48,6 +48,7 @@ type device struct {
 	firstPort   graph.PortID
 	cutsThrough bool
 	unusual     bool // it cuts through, stamps telemetry, rewrites, floods or has a balancer
+	balances    bool // it has a balancer
 	onlyMeters  bool // it is unusual only for CONGA, which looks at no queue, so it can still book ahead
 	buffer
 	random random.Stream

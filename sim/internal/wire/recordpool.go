@@ -18,8 +18,8 @@ const (
 )
 
 type (
-	batch [batchSize]SideRecord
-	shelf [shelfSize]*batch
+	batch []SideRecord // to index a pointer to an array would read the array's first byte, which is seldom in the cache
+	shelf [shelfSize]batch
 )
 
 // recordStore is shared by all threads. Its batches never move, so reading needs no lock.
@@ -31,12 +31,12 @@ type recordStore struct {
 	hasHops bool // its records have room for in-band telemetry, which makes them four times as large
 }
 
-func (s *recordStore) newBatch() *batch {
-	records := new(batch)
+func (s *recordStore) newBatch() batch {
+	records := make(batch, batchSize)
 	if s.hasHops {
 		hops := new([batchSize][maxHops]cc.Hop)
 		for i := range records {
-			records[i].hops = &hops[i]
+			records[i].hops = hops[i][:]
 		}
 	}
 	return records

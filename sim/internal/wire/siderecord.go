@@ -16,12 +16,13 @@ const maxHops = 8
 // SideRecord is the headers that few packets have. It goes out with the data and comes back with the ACK.
 // A new header is a new field here.
 type SideRecord struct {
+	recordHeaders
+	hops []cc.Hop // room for in-band telemetry, if the run has any; only the first count are valid
+	_    [8]byte  // so that switches touch one cache line, and UET's ends the next
+
 	// Every packet of UET that needs one of these writes it whole, so they are not cleared.
 	UET          uet.Reply
 	CreditTarget units.Bytes
-
-	recordHeaders
-	hops *[maxHops]cc.Hop // in-band telemetry, or nil if the run has none; only the first count are valid
 }
 
 // recordHeaders is the part of a record that is cleared for each packet.
@@ -53,10 +54,13 @@ func (r *SideRecord) Stamp(hop cc.Hop) {
 	r.hops[r.count-1] = hop
 }
 
-// WarmHops fetches the stamps into the cache, with the place of the next.
-func (r *SideRecord) WarmHops() {
-	if r.hops != nil {
-		prefetch.Slice(r.hops[:min(r.count+1, maxHops)])
+// WarmHeaders fetches into the cache what switches read.
+func (r *SideRecord) WarmHeaders() { prefetch.First(r) }
+
+// WarmNextHop fetches the place of the next stamp.
+func (r *SideRecord) WarmNextHop() {
+	if int(r.count) < len(r.hops) {
+		prefetch.Value(&r.hops[r.count])
 	}
 }
 
@@ -110,6 +114,3 @@ func (w *Wire) Forget(pkt *packet.Packet) {
 		w.records.give(pkt.Record())
 	}
 }
-
-// RecordsAll reports whether every packet but a CNP has a side record.
-func (w *Wire) RecordsAll() bool { return w.recordsAll }
