@@ -141,6 +141,26 @@ func TestThreadsAndWindowsAgreeWithTheOracle(t *testing.T) {
 	})
 }
 
+// The random scenarios are too small for bursts of tasks, for units of many servers, and for mail to be warmed.
+func TestThreadsAgreeWithTheOracleOnALargeAllToAll(t *testing.T) {
+	s, err := scenario.Parse("large.yaml", `
+topology:
+  rail_optimised: {groups: 2, servers_per_group: 12, rails: 8, spines: 6}
+  host_links: {rate: 400Gbps, length: 5m}
+  fabric_links: {length: 50m}
+workload:
+  - job: {library: ideal, steps: [{collective: all-to-all, size: 1MiB}]}`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	want, _ := transcript(t, s, network.Config{Scheduler: func(engine.Config) network.Scheduler { return newOracle() }}, false)
+	for _, threads := range []int{1, 4} {
+		if got, _ := transcript(t, s, network.Config{Threads: threads, Tuning: network.DefaultTuning}, false); got != want {
+			t.Errorf("%d threads differ from the oracle at %s", threads, firstDifference(got, want))
+		}
+	}
+}
+
 func mustRun(t *testing.T, s *scenario.Scenario) *Result {
 	t.Helper()
 	r, err := Run(t.Context(), s, Options{Threads: 1})

@@ -68,7 +68,7 @@ type Detourer struct {
 	hasLost, isStuck []bool           // some of its next hops, and all
 	queued           [][]graph.NodeID // by the links that are left to go
 	stuck            []graph.NodeID
-	hops             []uint16
+	scratch          []uint16
 }
 
 // NewDetourer makes one for some tables without any refinement.
@@ -128,9 +128,9 @@ func (d *Detourer) examine(t *Traffic, node graph.NodeID) {
 	if at.links == 0 || d.isStuck[node] {
 		return
 	}
-	d.hops = d.tables.NextHops(d.hops[:0], node, t.to)
-	left := d.usableHops(node)
-	if left < len(d.hops) {
+	hops := d.tables.Toward(node, t.to, &d.scratch)
+	left := d.usableHops(node, hops)
+	if left < len(hops) {
 		d.hasLost[node] = true
 		d.queue(node, at.links)
 	}
@@ -146,10 +146,10 @@ func (d *Detourer) examine(t *Traffic, node graph.NodeID) {
 	}
 }
 
-// usableHops counts those of d.hops that a node still has.
-func (d *Detourer) usableHops(node graph.NodeID) (left int) {
+// usableHops counts those of its next hops that a node still has.
+func (d *Detourer) usableHops(node graph.NodeID, hops []uint16) (left int) {
 	first := d.graph.Nodes[node].FirstPort
-	for _, hop := range d.hops {
+	for _, hop := range hops {
 		if d.isUsable(first + graph.PortID(hop)) {
 			left++
 		}
@@ -175,16 +175,16 @@ func (d *Detourer) queue(node graph.NodeID, links int32) {
 // passOn divides a node's bytes anew among its next hops.
 func (d *Detourer) passOn(t *Traffic, node graph.NodeID, visit func(id graph.PortID, change float64)) {
 	at := t.at(node)
-	d.hops = d.tables.NextHops(d.hops[:0], node, t.to)
-	left := len(d.hops)
+	hops := d.tables.Toward(node, t.to, &d.scratch)
+	left := len(hops)
 	hasLost := d.hasLost[node]
 	if hasLost {
-		left = d.usableHops(node)
+		left = d.usableHops(node, hops)
 	}
-	before := at.bytes / float64(len(d.hops))
+	before := at.bytes / float64(len(hops))
 	after := (at.bytes + d.gain[node]) / float64(max(1, left))
 	first := d.graph.Nodes[node].FirstPort
-	for _, hop := range d.hops {
+	for _, hop := range hops {
 		id := first + graph.PortID(hop)
 		change := after - before
 		if hasLost && !d.isUsable(id) {

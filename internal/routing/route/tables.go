@@ -85,15 +85,35 @@ func (t *Tables) hopsOf(id groupID) []uint16 { return t.Hops(t.groups[id].first,
 // Hop is the next hop at a position, as an offset from the switch's first port, or AskAgain.
 func (t *Tables) Hop(position uint32) uint16 { return *unchecked.At(t.hops, position) }
 
+// Toward is NextHops without a copy where a switch's table has the answer, which must then not be changed. Otherwise it
+// uses the scratch list.
+func (t *Tables) Toward(node, dst graph.NodeID, scratch *[]uint16) []uint16 {
+	if hops := t.listedHops(node, dst); hops != nil {
+		return hops
+	}
+	*scratch = t.NextHops((*scratch)[:0], node, dst)
+	return *scratch
+}
+
+// listedHops is nil for a host, and where a switch's table says to ask again.
+func (t *Tables) listedHops(node, dst graph.NodeID) []uint16 {
+	if t.graph.IsHost(node) {
+		return nil
+	}
+	first, count := t.Choices(t.Row(node), dst)
+	if t.hops[first] == AskAgain {
+		return nil
+	}
+	return t.Hops(first, count)
+}
+
 // NextHops appends the ports of any node that lie on a shortest path to a host, as offsets from
 // its first port.
 func (t *Tables) NextHops(hops []uint16, node, dst graph.NodeID) []uint16 {
-	g := t.graph
-	if !g.IsHost(node) {
-		if first, count := t.Choices(t.Row(node), dst); t.hops[first] != AskAgain {
-			return append(hops, t.hops[first:first+count]...)
-		}
+	if listed := t.listedHops(node, dst); listed != nil {
+		return append(hops, listed...)
 	}
+	g := t.graph
 	first := g.Nodes[node].FirstPort
 	start := len(hops)
 	for id, port := range g.PortsOf(dst) {
@@ -151,10 +171,8 @@ func (t *Tables) Walk(src, dst graph.NodeID, visit func(*graph.Port)) bool {
 
 // firstHop is the first of NextHops, without copying a switch's others.
 func (t *Tables) firstHop(node, dst graph.NodeID) (hop uint16, ok bool) {
-	if !t.graph.IsHost(node) {
-		if first, _ := t.Choices(t.Row(node), dst); t.hops[first] != AskAgain {
-			return t.hops[first], true
-		}
+	if listed := t.listedHops(node, dst); listed != nil {
+		return listed[0], true
 	}
 	var space [16]uint16
 	if hops := t.NextHops(space[:0], node, dst); len(hops) > 0 {

@@ -56,6 +56,16 @@ func (t *task) before(other *task) bool {
 	return t.value < other.value || t.value == other.value && t.copied < other.copied
 }
 
+func inOrder(a, b task) int {
+	switch {
+	case a.before(&b):
+		return -1
+	case a == b:
+		return 0
+	}
+	return 1
+}
+
 // tasks gives them out in order. Chunks cross NVLink by the million, and nearly in the order in which they set out, so
 // they stand in a line. Only the rest pay for a heap.
 type tasks struct {
@@ -125,12 +135,7 @@ func (q *tasks) sortHeap() {
 	all := append(q.heap, q.burst...)
 	q.heap = q.burst[:0]
 	q.burst = all
-	slices.SortFunc(all, func(a, b task) int {
-		if b.before(&a) {
-			return -1
-		}
-		return 1 // equal tasks are interchangeable
-	})
+	slices.SortFunc(all, func(a, b task) int { return inOrder(b, a) })
 }
 
 func (q *tasks) push(t *task) {

@@ -229,8 +229,9 @@ func (s *story) takeEventsBefore(end units.Time) (lines []string) {
 func (s *story) conclusion() []string {
 	var drops int64
 	for id, lane := range s.Lanes {
-		incidents := s.Wire.Incidents(id, lane, s.Now)
-		drops += incidents.Dropped()
+		if mishaps := s.Wire.Mishaps(id, lane); mishaps != nil {
+			drops += mishaps.Dropped()
+		}
 	}
 	endings := map[record.Ending]string{record.Drained: "drained", record.Deadlocked: "deadlocked"}
 	hosts := s.Totals().Hosts

@@ -64,27 +64,32 @@ func (h *flowWarmer) WarmEarly(events []engine.Letter) {
 	for i := range events {
 		switch e := &events[i]; e.Target.Kind() {
 		case wire.HostArrival:
-			h.warmEnd(&e.Packet)
+			if h.isForPlainFlow(e) {
+				h.warmEnd(&e.Packet)
+			}
 		case wire.HostTimer:
 			h.warmStart(&h.hosts[h.wire.Port(e.Target.Port()).Node])
 		}
 	}
 }
 
+// isForPlainFlow leaves out an arrival at the wrong host, since another thread may be running the right one.
+func (h *flowWarmer) isForPlainFlow(e *engine.Letter) bool {
+	return e.Packet.Kind() == packet.Plain && e.Packet.Address.Host() == h.wire.Port(e.Target.Port()).Node
+}
+
 func (h *flowWarmer) warmEnd(pkt *packet.Packet) {
-	switch {
-	case pkt.Kind() != packet.Plain:
-	case pkt.Flags&packet.Data == 0:
-		warmSender(h.senders[pkt.Flow])
-		prefetch.Value(&h.outcomes[pkt.Flow])
-		if h.application != nil {
-			h.application.WarmSender(pkt.Flow)
-		}
-	default:
+	if pkt.Flags&packet.Data != 0 {
 		prefetch.Value(&h.inbound[pkt.Flow])
 		if h.application != nil && pkt.Sequence.AckRequest() {
 			h.application.WarmReceiver(pkt.Flow)
 		}
+		return
+	}
+	warmSender(h.senders[pkt.Flow])
+	prefetch.Value(&h.outcomes[pkt.Flow])
+	if h.application != nil {
+		h.application.WarmSender(pkt.Flow)
 	}
 }
 
@@ -101,7 +106,7 @@ func (h *flowWarmer) warmStart(host *host) {
 func (h *flowWarmer) WarmLate(events []engine.Event) {
 	for i := 0; i < len(events) && h.application != nil; i++ {
 		switch pkt := &events[i].Packet; {
-		case events[i].Target.Kind() != wire.HostArrival || pkt.Kind() != packet.Plain:
+		case events[i].Target.Kind() != wire.HostArrival || !h.isForPlainFlow(&events[i].Letter):
 		case pkt.Flags&packet.Data == 0:
 			if qp := h.senders[pkt.Flow]; qp != nil {
 				prefetch.Behind(qp.controller)

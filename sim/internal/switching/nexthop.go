@@ -5,7 +5,6 @@ import (
 
 	"github.com/sluice/sluice/internal/device/graph"
 	"github.com/sluice/sluice/internal/model"
-	"github.com/sluice/sluice/internal/routing/route"
 	"github.com/sluice/sluice/sim/internal/balancing"
 	"github.com/sluice/sluice/sim/internal/engine"
 	"github.com/sluice/sluice/sim/internal/packet"
@@ -32,12 +31,7 @@ func (s *Switches) enableBalancers(links *wire.Wire) {
 
 // hopsToward is valid until the next call, and empty if the switch has no route.
 func (s *Switches) hopsToward(node, dst graph.NodeID) []uint16 {
-	first, count := s.routes.Choices(&s.devices[node-s.firstNode].row, dst)
-	if s.routes.Hop(first) != route.AskAgain {
-		return s.routes.Hops(first, count)
-	}
-	s.hops = s.routes.NextHops(s.hops[:0], node, dst)
-	return s.hops
+	return s.routes.Toward(node, dst, &s.hops)
 }
 
 // choose is the port by which a switch sends a packet on, if it has a route.
