@@ -29,6 +29,8 @@ var commands = []string{
 	"sim tools/profile/permutation.yaml --set workload.0.transport=uet",
 	"sim tools/profile/permutation.yaml --set infiniband.enabled=true",
 	"sim tools/profile/job.yaml",
+	"sim tools/profile/job.yaml --set workload.0.job.library=ideal --set workload.0.job.steps.0.size=12MiB " +
+		"--set workload.0.job.iterations=4",
 	"sim tools/profile/job.yaml --set workload.0.job.steps.0.collective=all-to-all --set workload.0.job.steps.0.size=8MiB",
 	"sim examples/llama3-405b.yaml --set topology.rail_optimised.groups=2",
 	"route tools/profile/ring.yaml --worst 5 --engine none",
