@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/sluice/sluice/internal/prefetch"
+	"github.com/sluice/sluice/sim/internal/packet"
 )
 
 // Warmer fetches into the cache what a unit is about to need. It changes nothing.
@@ -33,6 +34,10 @@ func (w *Worker) Warm(units Warmer, mail []MailWarmer) {
 	w.warmer = units
 	w.mail = mail
 }
+
+// WarmLocal sets a function that fetches what a packet will need that is posted within its unit and window, and so is
+// in no mail.
+func (w *Worker) WarmLocal(warm func(Target, *packet.Packet)) { w.warmLocal = warm }
 
 // lineUp adds the active units of a chunk to a worker's turns, in this window's direction.
 func (e *Engine) lineUp(w *Worker, chunk int) {

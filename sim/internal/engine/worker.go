@@ -28,14 +28,15 @@ type Worker struct {
 	pages   pagePool
 	far     farHeap
 
-	ran      int // events in this window
-	handlers [Kinds]Handler
-	warmer   Warmer
-	sorter   Sorter
-	mail     []MailWarmer
-	isCold   bool   // its units are warmed
-	turns    []Unit // that it is to run next
-	calendar calendar
+	ran       int // events in this window
+	handlers  [Kinds]Handler
+	warmer    Warmer
+	warmLocal func(Target, *packet.Packet) // or nil
+	sorter    Sorter
+	mail      []MailWarmer
+	isCold    bool   // its units are warmed
+	turns     []Unit // that it is to run next
+	calendar  calendar
 
 	order order // used only under the build tag invariants
 }
@@ -103,6 +104,9 @@ func (w *Worker) postAnywhere(unit Unit, at units.Time, target Target, pkt *pack
 		c.used++
 		e = &c.entries[index].Letter
 		c.entries[index].Hint = 0
+		if w.warmLocal != nil {
+			w.warmLocal(target, pkt)
+		}
 		if c.bucketOf(offset) == c.runBucket {
 			c.joinRun(ranked{rank(offset, target), index})
 		} else {

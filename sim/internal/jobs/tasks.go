@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/sluice/sluice/units"
@@ -56,14 +57,16 @@ func (t *task) before(other *task) bool {
 	return t.value < other.value || t.value == other.value && t.copied < other.copied
 }
 
-func inOrder(a, b task) int {
+func latestFirst(a, b task) int {
 	switch {
-	case a.before(&b):
+	case a.at != b.at:
+		return cmp.Compare(b.at, a.at)
+	case b.before(&a):
 		return -1
-	case a == b:
-		return 0
+	case a.before(&b):
+		return 1
 	}
-	return 1
+	return 0
 }
 
 // tasks gives them out in order. Chunks cross NVLink by the million, and nearly in the order in which they set out, so
@@ -135,7 +138,7 @@ func (q *tasks) sortHeap() {
 	all := append(q.heap, q.burst...)
 	q.heap = q.burst[:0]
 	q.burst = all
-	slices.SortFunc(all, func(a, b task) int { return inOrder(b, a) })
+	slices.SortFunc(all, latestFirst)
 }
 
 func (q *tasks) push(t *task) {

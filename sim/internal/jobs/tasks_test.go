@@ -27,7 +27,8 @@ func TestTasksComeOutInOrderHoweverTheyWentIn(t *testing.T) {
 			q.add(&added)
 			want = append(want, added)
 		}
-		slices.SortFunc(want, inOrder)
+		slices.SortFunc(want, latestFirst)
+		slices.Reverse(want)
 		for range random.IntN(len(want) + 1) {
 			if have := q.take(q.first()); have != want[0] {
 				t.Fatalf("took %+v, and not %+v", have, want[0])

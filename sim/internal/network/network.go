@@ -91,6 +91,9 @@ func New(m *model.Model, config Config) *Network {
 		view.Hosts.Notify(triggers.On(view.Hosts))
 		view.Jobs = attachJobs(runner, m.Graph, w, view.Hosts)
 		worker.Warm(&warmer{view, m.Graph, layout.nodesOf}, mailWarmers(view, m))
+		if m.HasManyJobFlows() {
+			worker.WarmLocal(view.Hosts.WarmArrival)
+		}
 		n.views = append(n.views, view)
 	}
 	n.View = n.views[0]

@@ -64,21 +64,24 @@ func (h *flowWarmer) WarmEarly(events []engine.Letter) {
 	for i := range events {
 		switch e := &events[i]; e.Target.Kind() {
 		case wire.HostArrival:
-			if h.isForPlainFlow(e) {
-				h.warmEnd(&e.Packet)
-			}
+			(*Hosts)(h).WarmArrival(e.Target, &e.Packet)
 		case wire.HostTimer:
 			h.warmStart(&h.hosts[h.wire.Port(e.Target.Port()).Node])
 		}
 	}
 }
 
-// isForPlainFlow leaves out an arrival at the wrong host, since another thread may be running the right one.
-func (h *flowWarmer) isForPlainFlow(e *engine.Letter) bool {
-	return e.Packet.Kind() == packet.Plain && e.Packet.Address.Host() == h.wire.Port(e.Target.Port()).Node
+// isPlainArrival leaves out one at the wrong host, since another thread may be running the right one.
+func (h *Hosts) isPlainArrival(target engine.Target, pkt *packet.Packet) bool {
+	return target.Kind() == wire.HostArrival && pkt.Kind() == packet.Plain &&
+		pkt.Address.Host() == h.wire.Port(target.Port()).Node
 }
 
-func (h *flowWarmer) warmEnd(pkt *packet.Packet) {
+// WarmArrival fetches the end of the flow that a packet is about to reach.
+func (h *Hosts) WarmArrival(target engine.Target, pkt *packet.Packet) {
+	if !h.isPlainArrival(target, pkt) {
+		return
+	}
 	if pkt.Flags&packet.Data != 0 {
 		prefetch.Value(&h.inbound[pkt.Flow])
 		if h.application != nil && pkt.Sequence.AckRequest() {
@@ -106,7 +109,7 @@ func (h *flowWarmer) warmStart(host *host) {
 func (h *flowWarmer) WarmLate(events []engine.Event) {
 	for i := 0; i < len(events) && h.application != nil; i++ {
 		switch pkt := &events[i].Packet; {
-		case events[i].Target.Kind() != wire.HostArrival || !h.isForPlainFlow(&events[i].Letter):
+		case !(*Hosts)(h).isPlainArrival(events[i].Target, pkt):
 		case pkt.Flags&packet.Data == 0:
 			if qp := h.senders[pkt.Flow]; qp != nil {
 				prefetch.Behind(qp.controller)
