@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"github.com/sluice/sluice/internal/device/graph"
 	"github.com/sluice/sluice/internal/traffic/collective"
 	"github.com/sluice/sluice/units"
 )
@@ -10,18 +11,20 @@ import (
 type outbound struct {
 	cleared, sent, acknowledged int64 // the receiver is ready for; left the rank; arrived
 	pairs
-	rank      *rank
-	id        connectionID
-	operation int32 // of a schedule
+	overNVLink units.Bytes
+	id         connectionID
+	operation  int32 // of a schedule
 
 	send // the present one; it has no blocks if there is none
 
-	far            *rank // nil unless it crosses NVLink
+	rank           *rank
+	gpu, far       graph.GPU // its own, and the one that it crosses NVLink to
 	copyingUntil   units.Time
 	queued         int64 // in all sends so far
 	posted, chunks int64 // given to the NIC; in all
-	heldByWindow   int64 // chunks that waited for nothing but an ACK
-	awaitsChannel  bool  // a task will pump it when the copy ends
+	heldByWindow   int32 // chunks that waited for nothing but an ACK
+	crossesNVLink  bool
+	awaitsChannel  bool // a task will pump it when the copy ends
 }
 
 // inbound is the receiving end. It fills one cache line.
@@ -121,7 +124,7 @@ func (r *Runner) pump(out *outbound, now units.Time) {
 		switch {
 		case out.costs != nil && out.hop != collective.Token:
 			r.stage(out, size, now)
-		case out.far == nil:
+		case !out.crossesNVLink:
 			r.post(out, size, now)
 		default:
 			r.cross(out, size, now, now)
@@ -142,15 +145,15 @@ func (r *Runner) stage(out *outbound, data units.Bytes, now units.Time) {
 	size := out.costs.Protocol.OnWire(data)
 	out.copyingUntil = min(now+stage.CopyTime(data), forever)
 	switch {
-	case out.far == nil:
+	case !out.crossesNVLink:
 		r.planFor(out, staged, size, out.copyingUntil+stage.Delay)
 	case stage.Streams:
 		r.cross(out, size, now, now)
 	default:
 		r.cross(out, size, out.copyingUntil, now)
 	}
-	if out.far != nil && stage.Rate > 0 { // a channel is no faster than its turn on the link
-		out.copyingUntil = max(out.copyingUntil, out.rank.sendingUntil)
+	if out.crossesNVLink && stage.Rate > 0 { // a channel is no faster than its turn on the link
+		out.copyingUntil = max(out.copyingUntil, r.nvlinks[out.gpu].sendingUntil)
 	}
 	out.stream.busyUntil = max(out.stream.busyUntil, out.copyingUntil)
 }
@@ -202,8 +205,8 @@ func (r *Runner) clear(out *outbound, chunks int64, now units.Time) {
 func (r *Runner) arrive(id connectionID, now units.Time) {
 	in := &r.inbound[id]
 	in.arrived++
-	if delay := in.rank.job.StepDelay; delay > 0 {
-		r.plan(in.rank.server, task{at: now + delay, kind: usable, subject: uint32(id)})
+	if r.hasStepDelays && in.rank.job.StepDelay > 0 {
+		r.plan(in.rank.server, task{at: now + in.rank.job.StepDelay, kind: usable, subject: uint32(id)})
 	} else {
 		r.use(id, now)
 	}

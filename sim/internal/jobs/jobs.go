@@ -5,6 +5,7 @@ package jobs
 import (
 	"sync"
 
+	"github.com/sluice/sluice/internal/device/graph"
 	"github.com/sluice/sluice/internal/model"
 	"github.com/sluice/sluice/internal/random"
 	"github.com/sluice/sluice/internal/traffic"
@@ -26,7 +27,8 @@ type Runner struct {
 	model        *model.Model
 
 	servers []server
-	ranks   []*rank // by GPU; nil if it is idle
+	ranks   []*rank  // by GPU; nil if it is idle
+	nvlinks []nvlink // likewise; apart from the ranks, since all of them fit the cache
 	// The two ends of each connection, which belong to different units.
 	outbound []outbound
 	inbound  []inbound
@@ -34,7 +36,8 @@ type Runner struct {
 	senders   []sender
 	receivers []receiver
 
-	lastChunk nvlinkTime
+	hasStepDelays bool // some job has one
+	lastChunk     nvlinkTime
 
 	// Scratch, for the collective that is being launched.
 	part   collective.Part
@@ -81,6 +84,10 @@ func New(m *model.Model) *Runner {
 	}
 	r.servers = make([]server, servers.Count)
 	r.ranks = make([]*rank, servers.Count*servers.GPUs)
+	r.nvlinks = make([]nvlink, len(r.ranks))
+	for gpu := range graph.GPU(len(r.nvlinks)) {
+		r.nvlinks[gpu].server = servers.Of(gpu)
+	}
 	for i := range r.servers {
 		r.servers[i].number = i
 	}
@@ -99,6 +106,7 @@ func New(m *model.Model) *Runner {
 	r.senders = make([]sender, len(m.Traffic.Flows))
 	r.receivers = make([]receiver, len(m.Traffic.Flows))
 	for _, j := range r.Jobs {
+		r.hasStepDelays = r.hasStepDelays || j.StepDelay > 0
 		r.seat(j)
 		r.openLedgers(j)
 		for id := range j.Connections {
@@ -132,11 +140,9 @@ func (r *Runner) open(j *Job, own job.ConnectionID) {
 	out := &r.outbound[id]
 	in := &r.inbound[id]
 	flows := pairs{traffic.FlowID(c.FirstFlow), uint16(c.QueuePairs), j.Splits()}
-	*out = outbound{id: id, rank: from, pairs: flows, chunks: c.Chunks}
+	*out = outbound{id: id, rank: from, gpu: from.gpu, far: c.Via, pairs: flows, chunks: c.Chunks}
 	*in = inbound{rank: to, pairs: flows}
-	if c.Via != from.gpu || !c.CrossesFabric() {
-		out.far = r.ranks[c.Via]
-	}
+	out.crossesNVLink = c.Via != from.gpu || !c.CrossesFabric()
 	receiving := receiver{connection: id, sendingServer: int32(from.server.number)}
 	if c.IsMessage {
 		out.cleared = c.Chunks

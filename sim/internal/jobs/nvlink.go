@@ -10,36 +10,36 @@ import (
 // receiver's for its whole length, cutting through if that is free.
 type nvlink struct {
 	sendingUntil, receivingUntil units.Time
-	sentOverNVLink               units.Bytes
+	server                       int
 }
 
 // cross begins a chunk's way to another GPU of the server. It cannot be used before it has been copied.
 func (r *Runner) cross(out *outbound, size units.Bytes, copied, now units.Time) {
-	k := out.rank
+	own := &r.nvlinks[out.gpu]
 	switch {
 	case out.hop == collective.FromSwitch:
 		r.enterGPU(out, size, copied, now)
 		return
-	case out.hop == collective.InSwitch, out.hop == collective.Whole && out.far == k:
+	case out.hop == collective.InSwitch, out.hop == collective.Whole && out.far == out.gpu:
 		r.planFor(out, crossed, 0, now)
 		return
 	}
-	start := max(now, k.sendingUntil)
-	k.sendingUntil = min(start+r.onNVLink(out, size), forever)
+	start := max(now, own.sendingUntil)
+	own.sendingUntil = min(start+r.onNVLink(out, size), forever)
 	start = out.firstTurn(start, now)
 	if out.isJoinedWithinServer() {
-		copied = max(copied, k.sendingUntil)
+		copied = max(copied, own.sendingUntil)
 	}
 	switch {
 	case out.hop == collective.ToSwitch:
-		r.planFor(out, crossed, size, k.sendingUntil)
+		r.planFor(out, crossed, size, own.sendingUntil)
 	case start == now:
 		r.enterGPU(out, size, copied, now)
 	case copied <= start && r.goesByCourier(size, start-now):
 		r.UnderWay++
-		r.courier.SendReached(k.server.number, start, uint32(out.id), size)
+		r.courier.SendReached(own.server, start, uint32(out.id), size)
 	default:
-		r.plan(k.server, task{at: start, kind: reached, subject: uint32(out.id), value: int64(size), copied: copied})
+		r.plan(out.rank.server, task{at: start, kind: reached, subject: uint32(out.id), value: int64(size), copied: copied})
 	}
 }
 
@@ -80,7 +80,7 @@ func (r *Runner) timeChunk(costs *collective.Op, size units.Bytes) {
 }
 
 func (r *Runner) enterGPU(out *outbound, size units.Bytes, copied, now units.Time) {
-	far := out.far
+	far := &r.nvlinks[out.far]
 	head := max(now, far.receivingUntil)
 	far.receivingUntil = min(head+r.onNVLink(out, size), forever)
 	there := far.receivingUntil
@@ -95,7 +95,7 @@ func (r *Runner) enterGPU(out *outbound, size units.Bytes, copied, now units.Tim
 	at := max(there, copied) + delay
 	if r.goesByCourier(size, at-now) {
 		r.UnderWay++
-		r.courier.SendCrossed(far.server.number, at, uint32(out.id), size)
+		r.courier.SendCrossed(far.server, at, uint32(out.id), size)
 	} else {
 		r.planFor(out, crossed, size, at)
 	}
@@ -123,7 +123,7 @@ func (r *Runner) OnCrossed(now units.Time, connection uint32, size units.Bytes) 
 }
 
 func (r *Runner) onCrossed(out *outbound, size units.Bytes, now units.Time) {
-	out.rank.sentOverNVLink += size
+	out.overNVLink += size
 	r.NVLinkBytes += size
 	if out.count > 0 {
 		r.post(out, size, now)

@@ -126,7 +126,7 @@ func (r *Runner) Use(flow traffic.FlowID, now units.Time) Use {
 		Busy:            s.busy,
 		Ideal:           s.idealBusy,
 		IsIdle:          s.posted == s.acknowledged,
-		WaitedForWindow: 20*out.heldByWindow >= out.sent,
+		WaitedForWindow: 20*int64(out.heldByWindow) >= out.sent,
 	}
 	if !use.IsIdle {
 		use.Busy += max(0, now-s.busySince)

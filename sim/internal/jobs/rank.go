@@ -13,7 +13,6 @@ type rank struct {
 	server *server
 	number int
 	gpu    graph.GPU
-	nvlink
 	ledger
 
 	delay    units.Time

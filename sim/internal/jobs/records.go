@@ -111,8 +111,8 @@ func (r *Runner) Computing(j *Job) (mean float64) {
 // OverNVLink is the bytes of a job that have crossed it.
 func (r *Runner) OverNVLink(j *Job) (bytes units.Bytes) {
 	bytes = j.shortcutNVLink
-	for _, gpu := range j.GPUs {
-		bytes += r.ranks[gpu].sentOverNVLink
+	for i := range j.Connections {
+		bytes += r.outbound[int(j.firstConnection)+i].overNVLink
 	}
 	return bytes
 }
