@@ -17,6 +17,8 @@ type jobNetwork struct {
 	runner   *jobs.Runner
 	mailAt   []mailbox // by server
 	serverAt []int32   // by port
+	// envelope is the last that was sent. Most are alike, and to copy one that has just been written stalls the processor.
+	envelope packet.Packet
 }
 
 // mailbox is where a server's events go.
@@ -66,8 +68,16 @@ func (n *jobNetwork) SendCrossed(server int, at units.Time, connection uint32, s
 }
 
 func (n *jobNetwork) send(kind engine.Kind, server int, at units.Time, connection uint32, value int64) {
-	envelope := packet.Envelope(connection, value)
-	n.wire.Post(n.mailAt[server].unit, at, engine.NewTarget(kind, graph.PortID(connection)), &envelope)
+	if _, last := n.envelope.Open(); value != last {
+		n.envelope = packet.Envelope(0, value)
+	}
+	n.wire.Post(n.mailAt[server].unit, at, engine.NewTarget(kind, graph.PortID(connection)), &n.envelope)
+}
+
+// open undoes send.
+func open(e *engine.Event) (connection uint32, value int64) {
+	_, value = e.Packet.Open()
+	return uint32(e.Target.Port()), value
 }
 
 func (n *jobNetwork) onTimer(e *engine.Event) {
@@ -75,12 +85,12 @@ func (n *jobNetwork) onTimer(e *engine.Event) {
 }
 
 func (n *jobNetwork) onNotice(e *engine.Event) {
-	connection, chunks := e.Packet.Open()
+	connection, chunks := open(e)
 	n.runner.OnNoticeInOrder(e.Time, jobs.Notice{Connection: connection, Chunks: chunks})
 }
 
 func (n *jobNetwork) onReached(e *engine.Event) {
-	connection, size := e.Packet.Open()
+	connection, size := open(e)
 	n.runner.OnReached(e.Time, connection, units.Bytes(size))
 }
 
@@ -88,6 +98,6 @@ func (n *jobNetwork) onReached(e *engine.Event) {
 type crossings jobNetwork
 
 func (c *crossings) Handle(e *engine.Event) {
-	connection, size := e.Packet.Open()
+	connection, size := open(e)
 	c.runner.OnCrossed(e.Time, connection, units.Bytes(size))
 }
