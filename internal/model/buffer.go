@@ -138,13 +138,20 @@ func (m *Model) Budget(node graph.NodeID) Budget {
 	if *m.Scenario.Model.BudgetPerPort {
 		classes = min(classes, 1)
 	}
+	reserve := roundUp(*buffer.Reserve, buffer.Cell)
 	var b Budget
+	var kind fabric.LinkKind
+	var headroom units.Bytes
 	for _, port := range m.Graph.PortsOf(node) {
 		if !m.inScope(port) {
 			continue
 		}
-		b.Reserves += classes * roundUp(*buffer.Reserve, buffer.Cell)
-		b.Headroom += classes * roundUp(For(buffer.Headroom, port), buffer.Cell)
+		if KindOf(port) != kind { // a switch's ports are mostly alike, and a large fabric has a million
+			kind = KindOf(port)
+			headroom = roundUp(For(buffer.Headroom, port), buffer.Cell)
+		}
+		b.Reserves += classes * reserve
+		b.Headroom += classes * headroom
 	}
 	if *buffer.HeadroomPool > 0 && classes > 0 && m.withinScope(node, node) {
 		b.Headroom = roundUp(*buffer.HeadroomPool, buffer.Cell)

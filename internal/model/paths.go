@@ -48,6 +48,7 @@ func (m *Model) surveyPaths() error {
 	typical := m.typicalHosts(survey)
 	everyTypical := slices.Concat(typical...)
 	known := map[Path]uint32{}
+	var position uint32
 	m.pathOf = make([]uint32, len(m.Traffic.Flows))
 	for rack, flows := range flowsFrom {
 		isTwin := survey.From(rack)
@@ -63,11 +64,10 @@ func (m *Model) surveyPaths() error {
 			if m.Graph.Planes > 0 && !m.Sprays(id) {
 				path.Capacity = min(path.Capacity, m.Graph.FastestPort(flow.Src))
 			}
-			if _, isKnown := known[path]; !isKnown {
-				known[path] = uint32(len(m.paths))
-				m.paths = append(m.paths, path)
+			if len(m.paths) == 0 || m.paths[position] != path { // most are like the last, and hashing one is slow
+				position = m.notePath(known, path)
 			}
-			m.pathOf[id] = known[path]
+			m.pathOf[id] = position
 		}
 		if isTwin && slices.EqualFunc(typical[rack], typical[rack-1], m.areCabledAlike) {
 			continue
@@ -80,6 +80,15 @@ func (m *Model) surveyPaths() error {
 		m.noteLongest(&m.paths[i])
 	}
 	return nil
+}
+
+// notePath gives its position in paths.
+func (m *Model) notePath(known map[Path]uint32, path Path) uint32 {
+	if _, isKnown := known[path]; !isKnown {
+		known[path] = uint32(len(m.paths))
+		m.paths = append(m.paths, path)
+	}
+	return known[path]
 }
 
 func (m *Model) areCabledAlike(a, b graph.NodeID) bool {

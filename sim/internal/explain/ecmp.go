@@ -40,7 +40,7 @@ type hashed struct {
 type choice struct {
 	port, first graph.PortID // the chosen one, and the switch's first
 	among       []uint16
-	digest      uint32
+	node        graph.NodeID
 }
 
 // followHashes visits each port at which a hash chose for a flow's data, by the routes as they are at the end.
@@ -62,10 +62,10 @@ func (e *Explainer) followHashes(id traffic.FlowID, from graph.PortID, visit fun
 		from = hop.Port
 		if len(hop.Among) > 1 {
 			visit(choice{
-				port:   hop.Port,
-				first:  m.Graph.Nodes[hop.Node].FirstPort,
-				among:  hop.Among,
-				digest: m.Hasher.Digest(hop.Node, tuple),
+				port:  hop.Port,
+				first: m.Graph.Nodes[hop.Node].FirstPort,
+				among: hop.Among,
+				node:  hop.Node,
 			})
 		}
 	}
@@ -218,18 +218,20 @@ type hashedFlows struct {
 
 func (e *Explainer) hashedTo(port graph.PortID) hashedFlows {
 	on := hashedFlows{digests: map[uint32]bool{}}
-	var earlier []uint32
+	var earlier []graph.NodeID
 	for id, from := range e.firstPorts {
 		earlier = earlier[:0]
 		e.followHashes(id, from, func(c choice) {
 			if c.port == port {
 				on.flows = append(on.flows, id)
-				on.digests[c.digest] = true
-				if slices.Contains(earlier, c.digest) {
+				digestAt := func(node graph.NodeID) uint32 { return e.Model.Hasher.Digest(node, e.Model.Tuple(id)) }
+				digest := digestAt(c.node)
+				on.digests[digest] = true
+				if slices.ContainsFunc(earlier, func(node graph.NodeID) bool { return digestAt(node) == digest }) {
 					on.repeated++
 				}
 			}
-			earlier = append(earlier, c.digest)
+			earlier = append(earlier, c.node)
 		})
 	}
 	return on

@@ -62,6 +62,11 @@ type limitsKey struct {
 	isLastHop        bool // of UET
 }
 
+type keyedLimits struct {
+	key    limitsKey
+	limits *limits
+}
+
 func newLimits(m *model.Model, port *graph.Port, key limitsKey, bookAhead units.Time) *limits {
 	if m.Subnet != nil {
 		return &limits{lossless: true, kmin: m.Subnet.MarkingThreshold()}

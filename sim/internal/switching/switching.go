@@ -100,6 +100,7 @@ func New(m *model.Model, links *wire.Wire, hasher hashing.Hasher) *Switches {
 	}
 	tables := make([]*[model.Markings]uint8, len(m.Profiles))
 	shared := map[limitsKey]*limits{}
+	last := make([]keyedLimits, len(m.Priorities)) // by lane; most ports are like the one before, and hashing is slow
 	hasUET := m.HasUET()
 	bookAhead := m.BookAhead()
 	for i := range s.devices {
@@ -129,10 +130,13 @@ func New(m *model.Model, links *wire.Wire, hasher hashing.Hasher) *Switches {
 					pauses:    m.Pauses(port, priority),
 					isLastHop: hasUET && g.IsHost(port.PeerNode),
 				}
-				if shared[key] == nil {
-					shared[key] = newLimits(m, port, key, bookAhead)
+				if last[l].limits == nil || last[l].key != key {
+					if shared[key] == nil {
+						shared[key] = newLimits(m, port, key, bookAhead)
+					}
+					last[l] = keyedLimits{key, shared[key]}
 				}
-				s.lanes[links.Index(id, wire.Lane(l))].limits = shared[key]
+				s.lanes[links.Index(id, wire.Lane(l))].limits = last[l].limits
 			}
 		}
 	}
