@@ -23,21 +23,22 @@ const manyFlows = 30_000
 // preferQuickerEngine gives a model for the fast engine to the packet engine, if it has many flows of a few packets
 // each. Those packets cost less than the flows would as a fluid. It leaves a run alone that is to compare the engines,
 // or that the fast engine will refuse.
-func preferQuickerEngine(m *model.Model, options Options) {
+func preferQuickerEngine(m *model.Model, options Options) (isHandedOver bool) {
 	isRefused := options.Capture != nil || options.Trace != nil || options.OnPause != nil
 	isKept := options.KeepEngine || options.VerifyHops > 0 || isRefused
 	if m.Scenario.Engine != scenario.EngineFast || isKept || len(m.Traffic.Flows) < manyFlows {
-		return
+		return false
 	}
 	ofJobs := jobQueuePairs(m)
 	asFluid := hopsLikeQueuePair*ofJobs + hopsLikeFlow*(len(m.Traffic.Flows)-ofJobs)
 	if newPacketWork(m).expected() >= float64(asFluid) {
-		return
+		return false
 	}
 	m.Scenario.Engine = scenario.EnginePacket
 	if options.OnWarning != nil {
 		options.OnWarning("these flows have so few packets each that the packet engine is quicker, so it runs them")
 	}
+	return true
 }
 
 // simulateFast runs a model on the fast engine, and again if another draw of its marks is more typical.

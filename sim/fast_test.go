@@ -89,7 +89,9 @@ func TestManyShortFlowsAreLeftToPackets(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if !reflect.DeepEqual(result.Summary, verify(t, sim.Options{}, text)) || len(warnings) != 1 || s.Engine != "fast" {
+	want := verify(t, sim.Options{}, text)
+	want.HandedOver = true
+	if !reflect.DeepEqual(result.Summary, want) || len(warnings) != 1 || s.Engine != "fast" {
 		t.Errorf("it ran on %s with the warnings %q, and left the scenario with %s", result.Summary.Engine, warnings, s.Engine)
 	}
 	if kept := verify(t, sim.Options{KeepEngine: true}, text, fastEngine); kept.Engine != "fast" {

@@ -98,12 +98,13 @@ func run(ctx context.Context, s *scenario.Scenario, options Options, config netw
 	if err != nil {
 		return nil, err
 	}
-	preferQuickerEngine(m, options)
+	isHandedOver := preferQuickerEngine(m, options)
 	trialProgress := shareProgress(m, &options)
 	recorded, err := runEngine(ctx, m, options, config)
 	if err != nil {
 		return nil, err
 	}
+	recorded.IsHandedOver = isHandedOver
 	if !options.SkipPerfectNetwork {
 		reuseMemory(m)
 		tryPerfectNetwork(ctx, recorded, perfectNetworkOf(m, config.Threads, trialProgress))

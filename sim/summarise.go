@@ -24,6 +24,7 @@ func (r *Result) summarise() {
 		Engine:         m.Scenario.Engine,
 		Unreliable:     r.run.Doubts,
 		Skimmed:        r.run.IsSkimmed,
+		HandedOver:     r.run.IsHandedOver,
 		Ended:          r.run.Ending.String(),
 		StartNs:        r.run.Begin.Nanoseconds(),
 		EndNs:          r.run.End.Nanoseconds(),

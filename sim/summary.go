@@ -22,6 +22,8 @@ type Summary struct {
 	Unreliable []string `json:"unreliable,omitempty"`
 	// Skimmed says that the fast engine simulated only samples of the frequent collectives, to bound its work.
 	Skimmed bool `json:"skimmed,omitempty"`
+	// HandedOver says that the fast engine was asked for, and left the run to the packet engine, which was quicker for it.
+	HandedOver bool `json:"handed_over,omitempty"`
 	// Uncounted has the names, as in summary.json, of the fields that are zero because the engine does not count them.
 	Uncounted []string `json:"uncounted,omitempty"`
 	// Verification is there if Options.VerifyHops asked for it.

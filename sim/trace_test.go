@@ -122,6 +122,26 @@ func TestAPointAtAnIntervalIsTheLastChangeBeforeIt(t *testing.T) {
 	}
 }
 
+func TestATraceChangesNoJobWithMoreConnectionsThanPorts(t *testing.T) {
+	s := parse(t, `
+topology: {rail_optimised: {groups: 1, servers_per_group: 3, rails: 8, spines: 2}}
+workload:
+- job: {steps: [{collective: all-to-all, size: 1MiB}, {collective: all-reduce, size: 1MiB}]}`)
+	var points int
+	trace := &sim.Trace{Ports: []string{"h0"}, OnPort: func(sim.PortPoint) { points++ }}
+	traced, err := sim.Run(t.Context(), s, sim.Options{Trace: trace})
+	if err != nil {
+		t.Fatal(err)
+	}
+	plain, err := sim.Run(t.Context(), s, sim.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if points == 0 || !reflect.DeepEqual(traced.Summary, plain.Summary) {
+		t.Errorf("with a trace of %d points the run ends at %v, and without at %v", points, traced.Summary.EndNs, plain.Summary.EndNs)
+	}
+}
+
 func TestMistakesInATrace(t *testing.T) {
 	for want, trace := range map[string]sim.Trace{
 		`--trace-flows: "99" names no flow`:  {Flows: []string{"1,99"}},

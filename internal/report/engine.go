@@ -15,6 +15,9 @@ func engineOf(s *sim.Summary) string {
 	if len(s.Unreliable) > 0 {
 		return s.Engine + ", and unreliable here"
 	}
+	if s.HandedOver {
+		return s.Engine + ", in place of fast, since it is quicker for flows of so few packets"
+	}
 	if s.Skimmed {
 		return s.Engine + "; " + skimmed
 	}

@@ -90,7 +90,7 @@ func (p *page) setup() {
 		fabric += "; the model of " + p.Compat
 	}
 	p.line("Fabric", fabric+"; seed "+strconv.FormatUint(p.Seed, 10))
-	if p.Engine == scenario.EngineFast {
+	if p.Engine == scenario.EngineFast || p.HandedOver {
 		p.line("Engine", engineOf(p.Summary))
 	}
 	if p.Verification != nil {

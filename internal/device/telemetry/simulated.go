@@ -153,6 +153,9 @@ func (l *Lane) AddSimulated(from *Simulated, places Places, hasPFC bool) {
 // words is the memory of a Simulated, which has no pointers.
 type words [unsafe.Sizeof(Simulated{}) / 8]uint64
 
+// This does not compile once there are more words than the mask of Pack has bits.
+const _ = uint64(1) << (len(words{}) - 1)
+
 func wordsOf(c *Simulated) *words { return (*words)(unsafe.Pointer(c)) }
 
 // Pack appends a lane's counters in few bytes, for this process to read again, and reports whether any is not zero.

@@ -100,7 +100,8 @@ func (f *Folder) carryOut(o order, fraction *atomic.Uint64) Record {
 	s.Seed = &o.Run.Seed
 	s.Source = nil // the key says more than a line of the stored copy
 	progress := func(p sim.Progress) { fraction.Store(math.Float64bits(p.Fraction)) }
-	return simulate(o.Run, s, sim.Options{Threads: o.Threads, Progress: progress, SkipPerfectNetwork: true})
+	// Points are compared with each other, so none may change its engine unasked.
+	return simulate(o.Run, s, sim.Options{Threads: o.Threads, Progress: progress, SkipPerfectNetwork: true, KeepEngine: true})
 }
 
 func simulate(run Run, s *scenario.Scenario, options sim.Options) Record {

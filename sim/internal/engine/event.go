@@ -25,7 +25,7 @@ type Letter struct {
 // Event is a letter that has been taken in, to be run.
 type Event struct {
 	Letter
-	// Hint is what a Sorter has worked out of an event with a packet, or zero.
+	// Hint is what a Hinter has worked out of an event with a packet, or zero.
 	Hint uint32
 	next uint32 // in its bucket of the calendar
 }
@@ -55,7 +55,7 @@ func NewTarget(kind Kind, port graph.PortID) Target { return Target(kind)<<portB
 // Kind is the kind of event.
 func (t Target) Kind() Kind { return Kind(t >> portBits) }
 
-// Port is where it happens.
+// Port is where it happens, or else the number that puts it in order.
 func (t Target) Port() graph.PortID { return graph.PortID(t & (1<<portBits - 1)) }
 
 // Unit numbers a group of devices that run on one clock.

@@ -22,12 +22,12 @@ type MailWarmer interface {
 	WarmLate(mail []Event)
 }
 
-// Sorter sets the hints of a unit's mail, before any of it runs. Work that depends on nothing that events change is done
+// Hinter sets the hints of a unit's mail, before any of it runs. Work that depends on nothing that events change is done
 // faster in one loop, where the processor can overlap it.
-type Sorter interface{ Sort(mail []Event) }
+type Hinter interface{ Hint(mail []Event) }
 
-// SortWith sets the sorter.
-func (w *Worker) SortWith(sorter Sorter) { w.sorter = sorter }
+// HintWith sets the hinter.
+func (w *Worker) HintWith(hinter Hinter) { w.hinter = hinter }
 
 // Warm sets the warmers.
 func (w *Worker) Warm(units Warmer, mail []MailWarmer) {
@@ -86,8 +86,8 @@ func (e *Engine) runTurns(w *Worker) {
 		for _, warmer := range w.mail {
 			warmer.WarmLate(mail)
 		}
-		if w.sorter != nil {
-			w.sorter.Sort(mail)
+		if w.hinter != nil {
+			w.hinter.Hint(mail)
 		}
 		w.drain(unit, e.limit)
 	}

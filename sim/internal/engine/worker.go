@@ -32,7 +32,7 @@ type Worker struct {
 	handlers  [Kinds]Handler
 	warmer    Warmer
 	warmLocal func(Target, *packet.Packet) // or nil
-	sorter    Sorter
+	hinter    Hinter
 	mail      []MailWarmer
 	isCold    bool   // its units are warmed
 	turns     []Unit // that it is to run next

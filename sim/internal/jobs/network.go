@@ -22,8 +22,8 @@ type Notice struct {
 	Chunks     int64
 }
 
-// Courier is a Network that gives the events of one instant in the order of their connections. Those that are most
-// common then need not go by way of a server's agenda, which costs several times as much. It answers through
+// Courier is a Network that gives the notices of one instant in the order of their connections, and likewise these
+// chunks. They then need not go by way of a server's agenda, which costs several times as much. It answers through
 // OnNoticeInOrder, OnReached and OnCrossed.
 type Courier interface {
 	SendReached(server int, at units.Time, connection uint32, size units.Bytes)

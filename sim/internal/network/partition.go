@@ -196,7 +196,7 @@ func joinShortLinks(m *model.Model, joined groups, tuning Tuning, threads int) u
 }
 
 // typicalReach is how far ahead nine links in ten post the arrival of a full frame, or hosts the passing of their
-// TCP stack, or a large job the notices that cross the whole fabric at once.
+// TCP stack, or jobs their chunks on NVLink, or a large one the notices that cross the whole fabric at once.
 func typicalReach(m *model.Model) units.Time {
 	reach := make([]units.Time, len(m.Graph.Ports))
 	for i, port := range m.Graph.Ports {
@@ -204,12 +204,12 @@ func typicalReach(m *model.Model) units.Time {
 	}
 	slices.Sort(reach)
 	typical := stats.Percentile(reach, 90)
-	if len(m.Traffic.Jobs) > 0 {
-		typical = max(typical, jobs.CourierReach(m))
-	}
 	if m.HasManyJobFlows() {
 		const linksAcross = 6
 		typical *= linksAcross
+	}
+	if len(m.Traffic.Jobs) > 0 {
+		typical = max(typical, jobs.CourierReach(m))
 	}
 	if slices.ContainsFunc(m.Scenario.Workload, func(item workload.Item) bool { return item.Transport == "tcp" }) {
 		return max(typical, *m.Scenario.TCP.StackDelay)

@@ -98,7 +98,7 @@ func (n *Network) traceEvents() {
 		view := &n.views[i]
 		for kind := range engine.Kind(engine.Kinds) {
 			handler := worker.HandlerOf(kind)
-			if handler == nil || kind == wire.JobNotice || kind == wire.JobTimer {
+			if handler == nil || !wire.IsAtPort(kind) {
 				continue
 			}
 			worker.Handle(kind, engine.HandlerFunc(func(e *engine.Event) {

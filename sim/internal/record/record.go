@@ -27,6 +27,8 @@ type Run struct {
 	Doubts []string
 	// IsSkimmed says that some collectives took the times of others that had not settled.
 	IsSkimmed bool
+	// IsHandedOver says that the fast engine was asked for, and left the run to the packet engine.
+	IsHandedOver bool
 
 	Flows []Outcome // by traffic.FlowID
 	// Moves has how often each flow took a new source port; nil if none could.

@@ -48,8 +48,8 @@ func (a *arrivals) Handle(e *engine.Event) {
 	s.hold(e, sw, outID, laneID, laneID)
 }
 
-// Sort routes the packets that are about to arrive.
-func (a *arrivals) Sort(mail []engine.Event) {
+// Hint routes the packets that are about to arrive.
+func (a *arrivals) Hint(mail []engine.Event) {
 	for i := range mail {
 		if e := &mail[i]; e.Target.Kind() == wire.SwitchArrival {
 			e.Hint = (*Switches)(a).route(e)

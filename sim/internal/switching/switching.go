@@ -158,7 +158,7 @@ func (s *Switches) On(w *wire.Wire) *Switches {
 		return &view
 	}
 	w.Handle(wire.SwitchArrival, (*arrivals)(&view))
-	w.SortWith((*arrivals)(&view))
+	w.HintWith((*arrivals)(&view))
 	w.Handle(wire.SwitchTail, (*arrivals)(&view))
 	w.Handle(wire.SwitchWake, (*wakes)(&view))
 	w.Handle(wire.SwitchWatchdog, engine.HandlerFunc(view.onWatchdog))

@@ -37,6 +37,9 @@ const (
 	HostWake
 )
 
+// IsAtPort reports whether a kind happens at the port of its target. Those of jobs happen in a server.
+func IsAtPort(kind engine.Kind) bool { return kind < JobNotice || kind > JobTimer }
+
 // Lane is a priority that is in use, by its position in model.Model.Priorities.
 type Lane = uint32
 
