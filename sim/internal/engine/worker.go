@@ -96,7 +96,8 @@ func (w *Worker) slotOf(offset uint64) uint64 {
 
 func (w *Worker) postAnywhere(unit Unit, at units.Time, target Target, pkt *packet.Packet) {
 	var e *Letter
-	switch offset := uint64(at - w.base); {
+	offset := uint64(at - w.base)
+	switch {
 	case offset < w.local:
 		c := &w.calendar
 		c.reserve()
@@ -104,9 +105,6 @@ func (w *Worker) postAnywhere(unit Unit, at units.Time, target Target, pkt *pack
 		c.used++
 		e = &c.entries[index].Letter
 		c.entries[index].Hint = 0
-		if w.warmLocal != nil {
-			w.warmLocal(target, pkt)
-		}
 		if c.bucketOf(offset) == c.runBucket {
 			c.joinRun(ranked{rank(offset, target), index})
 		} else {
@@ -126,6 +124,9 @@ func (w *Worker) postAnywhere(unit Unit, at units.Time, target Target, pkt *pack
 		e = w.far.push(unit, at)
 	}
 	e.fill(at, target, pkt)
+	if w.warmLocal != nil && offset < w.local {
+		w.warmLocal(target, &e.Packet) // the copy, since the caller's packet would otherwise have to be on the heap
+	}
 }
 
 // load moves an inbox into the calendar.

@@ -133,12 +133,11 @@ func (q *tasks) take(first *task) task {
 	return taken
 }
 
-// sortHeap moves the heap into the burst, and takes over its storage.
+// sortHeap moves the heap into the burst, and the two swap their storage.
 func (q *tasks) sortHeap() {
-	all := append(q.heap, q.burst...)
-	q.heap = q.burst[:0]
-	q.burst = all
-	slices.SortFunc(all, latestFirst)
+	q.heap = append(q.heap, q.burst...)
+	q.heap, q.burst = q.burst[:0], q.heap
+	slices.SortFunc(q.burst, latestFirst)
 }
 
 func (q *tasks) push(t *task) {
