@@ -63,7 +63,7 @@ func (w *waiting) add(other *waiting, part float64) {
 // tries. The longer a link is watched, the more tries chance has.
 func (w *waiting) isBeyondChance(expected, tries float64) bool {
 	const leastIdle = 0.2 // the normal curve is a poor guide for a link that is nearly always busy
-	variance := expected * max(leastIdle, 1-expected/w.readings)
+	variance := float64(expected * max(leastIdle, 1-expected/w.readings))
 	excess := w.found - expected
 	return excess > 0 && excess*excess/(2*variance) >= math.Log(tries*max(1, w.everLoad/rememberedLoad))
 }
